@@ -1,0 +1,49 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *checked(void *memory)
+{
+    if (memory)
+        return memory;
+    fputs("sear: out of memory\n", stderr);
+    _exit(1);
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *alloc_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size));
+}
+
+char *alloc_string(const char *string)
+{
+    return checked(strdup(string));
+}
+
+char *alloc_substring(const char *string, size_t length)
+{
+    return checked(strndup(string, length));
+}
+
+char *alloc_format(const char *format, ...)
+{
+    va_list arguments;
+    char *string;
+    va_start(arguments, format);
+    int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : string);
+}
+
+void alloc_cleanup(void *variable)
+{
+    free(*(void **)variable);
+}

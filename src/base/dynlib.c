@@ -1,0 +1,31 @@
+#include "base/dynlib.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static struct error *load_one(const char *soname, const struct dynlib_symbol *symbols, void *table)
+{
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return error_new("%s", dlerror());
+    for (const struct dynlib_symbol *symbol = symbols; symbol->name; symbol++) {
+        void *address = dlsym(library, symbol->name);
+        if (!address) {
+            dlclose(library);
+            return error_new("%s has no %s", soname, symbol->name);
+        }
+        memcpy((char *)table + symbol->offset, &address, sizeof(address));
+    }
+    return NULL;
+}
+
+struct error *dynlib_load(const char *const *sonames, const struct dynlib_symbol *symbols,
+                          void *table)
+{
+    struct error *error = load_one(*sonames, symbols, table);
+    while (error && *++sonames) {
+        error_free(error);
+        error = load_one(*sonames, symbols, table);
+    }
+    return error;
+}

@@ -1,0 +1,117 @@
+#include "base/pipeline.h"
+
+#include "base/words.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* Beyond this, filling and committing are the limit and more threads only cost memory. */
+#define MAX_DEFAULT_WORKERS 8
+#define MAX_SLOTS (PIPELINE_MAX_WORKERS * 4)
+
+struct run {
+    const struct pipeline *pipeline;
+    pthread_mutex_t fill_lock;
+    u64 filled;
+    bool exhausted;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t slot_freed;
+    unsigned free_slots[MAX_SLOTS], free_count; /* a stack, so that warm buffers are reused */
+    unsigned finished[MAX_SLOTS];               /* by turn: slot + 1 */
+    u64 committed;
+    bool committing, stopped;
+};
+
+struct worker {
+    struct run *run;
+    unsigned index;
+    pthread_t thread;
+};
+
+unsigned pipeline_default_workers(void)
+{
+    const char *setting = getenv("SEAR_WORKERS");
+    u64 count;
+    if (setting && parse_u64(setting, &count) && count)
+        return (unsigned)MIN(count, PIPELINE_MAX_WORKERS);
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof(cpus), &cpus))
+        return MAX_DEFAULT_WORKERS;
+    return (unsigned)MIN(CPU_COUNT(&cpus), MAX_DEFAULT_WORKERS);
+}
+
+static bool slot_take(struct run *run, unsigned *slot)
+{
+    pthread_mutex_lock(&run->lock);
+    while (!run->free_count && !run->stopped)
+        pthread_cond_wait(&run->slot_freed, &run->lock);
+    bool taken = !run->stopped;
+    if (taken)
+        *slot = run->free_slots[--run->free_count];
+    pthread_mutex_unlock(&run->lock);
+    return taken;
+}
+
+static void slot_finish(struct run *run, unsigned slot, u64 turn)
+{
+    pthread_mutex_lock(&run->lock);
+    run->finished[turn % MAX_SLOTS] = slot + 1;
+    while (!run->committing && !run->stopped && run->finished[run->committed % MAX_SLOTS]) {
+        unsigned next = run->finished[run->committed % MAX_SLOTS] - 1;
+        run->finished[run->committed++ % MAX_SLOTS] = 0;
+        run->committing = true;
+        pthread_mutex_unlock(&run->lock);
+        bool go_on = run->pipeline->commit(run->pipeline->context, next);
+        pthread_mutex_lock(&run->lock);
+        run->committing = false;
+        run->stopped = !go_on;
+        run->free_slots[run->free_count++] = next;
+        pthread_cond_broadcast(&run->slot_freed);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static void *worker_main(void *argument)
+{
+    struct worker *worker = argument;
+    struct run *run = worker->run;
+    const struct pipeline *pipeline = run->pipeline;
+    /* A thread that leaves keeps its slot; there are several per thread, so none starves. */
+    for (unsigned slot; slot_take(run, &slot);) {
+        pthread_mutex_lock(&run->fill_lock);
+        bool filled = !run->exhausted && pipeline->fill(pipeline->context, slot);
+        run->exhausted = !filled;
+        u64 turn = run->filled++;
+        pthread_mutex_unlock(&run->fill_lock);
+        if (!filled)
+            break;
+        pipeline->work(pipeline->context, worker->index, slot);
+        slot_finish(run, slot, turn);
+    }
+    return NULL;
+}
+
+void pipeline_run(const struct pipeline *pipeline)
+{
+    struct run run = {
+        .pipeline = pipeline,
+        .fill_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .slot_freed = PTHREAD_COND_INITIALIZER,
+    };
+    for (unsigned slot = pipeline_slot_count(pipeline->workers); slot--;)
+        run.free_slots[run.free_count++] = slot;
+
+    struct worker workers[PIPELINE_MAX_WORKERS] = {{.run = &run}};
+    unsigned started = 1;
+    /* If the system refuses a thread, those that exist do the work. */
+    for (; started < pipeline->workers; started++) {
+        workers[started] = (struct worker){.run = &run, .index = started};
+        if (pthread_create(&workers[started].thread, NULL, worker_main, &workers[started]))
+            break;
+    }
+    worker_main(&workers[0]);
+    while (--started)
+        pthread_join(workers[started].thread, NULL);
+}

@@ -1,0 +1,35 @@
+/* A subcommand, and the list of them all. */
+#pragma once
+
+#include "base/notices.h"
+#include "cmd/options.h"
+
+/* One run of the program. */
+struct invocation {
+    char **command_line; /* as typed, with the program's name; ends with NULL */
+    char **arguments;    /* the command's words that are not options; ends with NULL */
+    int argument_count;
+    struct notices notices; /* printed when the command returns */
+    int exit_status;        /* used if the command returns no error */
+    int exit_signal;        /* if set, the program ends by this signal instead */
+};
+
+struct command {
+    const char *name, *summary;
+    const char *arguments; /* for the usage line; NULL if the command takes none */
+    struct option_syntax syntax;
+    size_t settings_size; /* the options are parsed into this many zeroed bytes */
+    struct error *(*run)(struct invocation *invocation, void *settings);
+    void (*free_settings)(void *settings); /* may be NULL */
+};
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+struct error *command_find(const char *name, const struct command **found) MUST_USE;
+
+/* `words` are those after the command's name. */
+struct error *command_run(const struct command *command, struct invocation *invocation,
+                          char **words) MUST_USE;
+
+void command_describe(const struct command *command, struct text *help);

@@ -1,0 +1,53 @@
+#include "cmd/command.h"
+#include "ui/output.h"
+
+#include <signal.h>
+
+static bool is_either(const char *word, const char *letter, const char *name)
+{
+    return string_equals(word, letter) || string_equals(word, name);
+}
+
+static struct error *dispatch(struct invocation *invocation, char **words)
+{
+    const char *name = "help";
+    while (*words) {
+        const char *word = *words++;
+        if (string_equals(word, "--buildid-dir")) {
+            if (!*words)
+                return error_new("option --buildid-dir needs a folder");
+            setenv("PERF_BUILDID_DIR", *words++, true);
+        } else if (!string_equals(word, "--no-pager")) {
+            name = is_either(word, "-v", "--version") ? "version"
+                   : is_either(word, "-h", "--help")  ? "help"
+                                                      : word;
+            break;
+        }
+    }
+    if (name[0] == '-')
+        return error_new("option %s is not implemented in front of a command", name);
+    const struct command *command = NULL;
+    TRY(command_find(name, &command));
+    return command_run(command, invocation, words);
+}
+
+int main(int argc, char **argv)
+{
+    /* Parsing rearranges the words, and a recording stores them as typed. */
+    AUTO_FREE char **words = alloc_array(char *, (size_t)argc + 2);
+    memcpy(words, argv, (size_t)argc * sizeof(*argv));
+    struct invocation invocation = {.command_line = argv, .notices = NOTICES_INIT};
+    struct error *error = dispatch(&invocation, words + 1);
+    output_notices(&invocation.notices);
+    notices_free(&invocation.notices);
+    if (error) {
+        output_error(error);
+        error_free(error);
+        return invocation.exit_status ? invocation.exit_status : EXIT_FAILURE;
+    }
+    if (invocation.exit_signal) {
+        signal(invocation.exit_signal, SIG_DFL);
+        raise(invocation.exit_signal);
+    }
+    return invocation.exit_status;
+}

@@ -1,0 +1,73 @@
+/*
+ * The threads and address spaces of the recorded machine, as they change. One thread applies the
+ * records in time order; it hands snapshots to others, which need no lock to read them.
+ */
+#pragma once
+
+#include "machine/space.h"
+#include "object/object.h"
+
+/* One of the names that a thread has had. */
+struct thread_name {
+    const char *text; /* equal names are the same pointer */
+    /*
+     * A thread seen before its first COMM record is called ":TID". Totals are better off under the
+     * name that came later, so that is kept here. Read it only once all records are applied.
+     */
+    const char *final_text;
+};
+
+struct process {
+    struct space *space;
+};
+
+/* Never freed or reused. Only `tid` may be read while records are still being applied. */
+struct thread {
+    s32 pid, tid;
+    struct thread_name *name;
+    bool is_named;
+    struct process *process;
+};
+
+struct machine {
+    struct object_store *objects;
+    struct arena arena;
+    struct interner names;
+    struct map threads;
+    struct thread *recent_thread;
+    struct space_builder spaces;
+    bool spaces_are_shared;
+    struct space *kernel_space;
+    struct map cgroup_paths;
+};
+
+/* A thread and its view of memory at one moment. */
+struct thread_snapshot {
+    const struct thread *thread;
+    const struct thread_name *name;
+    const struct space *user_space, *kernel_space;
+};
+
+void machine_init(struct machine *machine, struct object_store *objects);
+void machine_free(struct machine *machine);
+
+/* Makes the thread if it is new. */
+struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid);
+
+static inline struct thread_snapshot machine_snapshot(struct machine *machine, s32 pid, s32 tid)
+{
+    struct thread *thread = machine->recent_thread;
+    if (UNLIKELY(thread->tid != tid || thread->pid != pid))
+        thread = machine->recent_thread = machine_thread(machine, pid, tid);
+    machine->spaces_are_shared = true;
+    return (struct thread_snapshot){thread, thread->name, thread->process->space,
+                                    machine->kernel_space};
+}
+
+void machine_map(struct machine *machine, struct space **space, const struct mapping *mapping);
+
+/* Records that do not change the machine are ignored. Returns false for a malformed one. */
+bool machine_apply(struct machine *machine, const struct record *record, u64 time);
+
+/* NULL if unknown. Only for the thread that applies records, or after the last one. */
+const char *machine_cgroup_path(const struct machine *machine, u64 id);

@@ -1,0 +1,109 @@
+#include "machine/mappings.h"
+
+#include "base/words.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#define KERNEL_PREFIX "[kernel.kallsyms"
+
+static u64 range_end(u64 start, u64 length)
+{
+    return start + MIN(length, UINT64_MAX - start);
+}
+
+static bool has_no_file(const struct mmap_record *mmap)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/dev/zero", "/anon_hugepage", "[anon:", "[stack", "[heap]", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (string_starts(mmap->path, prefixes[i]))
+            return true;
+    return mmap->flags & MAP_HUGETLB;
+}
+
+static void map_user(struct machine *machine, const struct mmap_record *mmap, u64 time)
+{
+    struct thread *thread = machine_thread(machine, mmap->pid, mmap->tid);
+    struct mapping mapping = {.start = mmap->start, .end = range_end(mmap->start, mmap->length)};
+    struct object_description description = {.kind = OBJECT_NAMELESS,
+                                             .path = mmap->path,
+                                             .pid = thread->pid,
+                                             .mapped_time = time,
+                                             .mapped_offset = mmap->offset};
+    char perf_map[32];
+    if (has_no_file(mmap)) {
+        if (mmap->protection & PROT_EXEC) {
+            snprintf(perf_map, sizeof(perf_map), "/tmp/perf-%d.map", thread->pid);
+            description.kind = OBJECT_PERF_MAP;
+            description.path = perf_map;
+        }
+    } else if (string_starts(mmap->path, "[vdso")) {
+        description.kind = OBJECT_VDSO;
+        mapping.bias = mmap->start;
+    } else {
+        description.kind = mmap->path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
+        description.build_id = mmap->build_id;
+        description.identity = mmap->identity;
+        mapping.bias = mmap->start - mmap->offset;
+    }
+    mapping.object = object_store_get(machine->objects, &description);
+    machine_map(machine, &thread->process->space, &mapping);
+}
+
+static void map_kernel(struct machine *machine, const struct mmap_record *mmap)
+{
+    struct mapping mapping = {.start = mmap->start, .end = range_end(mmap->start, mmap->length)};
+    struct object_description description = {.path = mmap->path, .build_id = mmap->build_id};
+    if (string_starts(mmap->path, KERNEL_PREFIX)) {
+        const char *bracket = strchr(mmap->path, ']');
+        description.kind = OBJECT_KERNEL;
+        description.anchor_name = bracket ? bracket + 1 : NULL;
+        description.anchor_address = mmap->offset;
+        /* The recorder was not allowed to see where the kernel is. */
+        if (!mapping.end)
+            mapping.end = UINT64_MAX;
+    } else if (mmap->path[0] == '/' || mmap->path[0] == '[') {
+        description.kind = OBJECT_MODULE;
+        description.anchor_address = mapping.bias = mmap->start;
+    } else {
+        /* An alias of kernel code, such as the entry trampoline; the offset is its real address. */
+        const struct mapping *real = space_find(machine->kernel_space, mmap->offset);
+        if (!real)
+            return;
+        mapping.object = real->object;
+        mapping.bias = mmap->start - mmap->offset + real->bias;
+    }
+    if (!mapping.object)
+        mapping.object = object_store_get(machine->objects, &description);
+    machine_map(machine, &machine->kernel_space, &mapping);
+}
+
+bool mappings_apply_mmap(struct machine *machine, const struct record *record, u64 time)
+{
+    struct mmap_record mmap;
+    if (!mmap_record_parse(&mmap, record))
+        return false;
+    unsigned cpumode = record_cpumode(record);
+    if (cpumode == PERF_RECORD_MISC_KERNEL)
+        map_kernel(machine, &mmap);
+    else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL && cpumode != PERF_RECORD_MISC_GUEST_USER)
+        map_user(machine, &mmap, time);
+    return true;
+}
+
+bool mappings_apply_ksymbol(struct machine *machine, const struct record *record)
+{
+    struct ksymbol_record ksymbol;
+    if (!ksymbol_record_parse(&ksymbol, record))
+        return false;
+    struct mapping mapping = {ksymbol.address, range_end(ksymbol.address, ksymbol.length),
+                              ksymbol.address, NULL};
+    if (!(ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
+        struct object_description description = {
+            .kind = OBJECT_KSYMBOL, .path = ksymbol.name, .size = ksymbol.length};
+        mapping.object = object_store_get(machine->objects, &description);
+    }
+    machine_map(machine, &machine->kernel_space, &mapping);
+    return true;
+}

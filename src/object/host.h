@@ -1,0 +1,23 @@
+/* The kernel that sear is running on, which may or may not be the one that was recorded. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+struct build_id host_kernel_build_id(void);
+
+/* `name` has no brackets. */
+struct build_id host_module_build_id(const char *name);
+
+struct host_module {
+    char name[64];
+    u64 start, size;
+};
+
+typedef VEC(struct host_module) host_module_list;
+
+void host_modules(host_module_list *modules);
+
+/* Appends the image of this process's vdso, if it has one. */
+void host_vdso(struct text *image);

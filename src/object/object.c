@@ -1,0 +1,252 @@
+#include "object/object.h"
+
+#include "base/file.h"
+#include "object/elf_symbols.h"
+#include "object/kernel_symbols.h"
+#include "object/search.h"
+#include "object/symbol_list.h"
+
+#include "base/decompress.h"
+
+#include <elfutils/libdwelf.h>
+
+#define PAGE_MASK (~(u64)4095)
+
+static void unlock(pthread_mutex_t **lock)
+{
+    pthread_mutex_unlock(*lock);
+}
+
+#define HOLD_LOCK(object)                                                                          \
+    CLEANUP(unlock)                                                                                \
+    pthread_mutex_t *held UNUSED = (pthread_mutex_lock(&(object)->lock), &(object)->lock)
+
+/* Fedora keeps the symbols that .dynsym lacks in a compressed ELF file inside the binary. */
+static void load_mini_debug_info(struct object *object)
+{
+    struct span packed = elf_section_bytes(elf_file_section(object->image, ".gnu_debugdata", NULL));
+    AUTO_TEXT contents = {0};
+    if (decompress(packed, &contents))
+        object->mini_debug_file = elf_file_from_memory(&contents, object->image->path);
+    if (object->mini_debug_file)
+        elf_symbols_load(object->mini_debug_file, ".symtab", &object->symbols);
+}
+
+static void load_file_symbols(struct object *object)
+{
+    const struct elf_file *image = search_image(object);
+    if (image && elf_symbols_load(image, ".symtab", &object->symbols)) {
+        object->origin = 'd';
+    } else if (search_debug_file(object) &&
+               elf_symbols_load(object->debug_file, ".symtab", &object->symbols)) {
+        object->origin = 'b';
+        if (!image)
+            object->problem = PROBLEM_NONE;
+    } else if (image) {
+        load_mini_debug_info(object);
+        elf_symbols_load(image, ".dynsym", &object->symbols);
+        object->origin = 'd';
+    }
+    if (image)
+        elf_plt_symbols_load(image, &object->symbols);
+}
+
+static void load_perf_map(struct object *object)
+{
+    AUTO_FREE char *path = search_perf_map(object);
+    if (!error_discard(file_read(path, &object->symbol_text))) {
+        object->problem = PROBLEM_MISSING;
+        return;
+    }
+    perf_map_parse(&object->symbol_text, &object->symbols);
+    object->origin = 'j';
+}
+
+static bool in_kernel(const struct object *object)
+{
+    return object->recorded.kind >= OBJECT_KERNEL;
+}
+
+static void load_symbols(struct object *object)
+{
+    const struct symbol_options *options = &object->store->options;
+    object->loaded_symbols = true;
+    object->symbols.demangling =
+        in_kernel(object) ? options->kernel_demangling : options->demangling;
+    switch (object->recorded.kind) {
+    case OBJECT_FILE:
+    case OBJECT_VDSO:
+        load_file_symbols(object);
+        break;
+    case OBJECT_PERF_MAP:
+        load_perf_map(object);
+        break;
+    case OBJECT_KERNEL:
+        kernel_symbols_load(object);
+        break;
+    case OBJECT_MODULE:
+        module_symbols_load(object);
+        break;
+    case OBJECT_KSYMBOL:
+        vec_push(&object->symbols.raw,
+                 {.size = object->recorded.size, .name = object->recorded.path});
+        break;
+    case OBJECT_NAMELESS:
+        break;
+    }
+    symbol_table_finish(&object->symbols);
+}
+
+/* A debug file's segments keep their addresses but not their offsets; the mapping supplies that. */
+static bool address_from_debug_file(const struct object *object, u64 offset, u64 *address)
+{
+    vec_each (segment, &object->debug_file->segments) {
+        if (segment->p_flags & PF_X) {
+            *address = offset - object->recorded.mapped_offset + (segment->p_vaddr & PAGE_MASK);
+            return *address - segment->p_vaddr < segment->p_memsz;
+        }
+    }
+    return false;
+}
+
+static bool translate(struct object *object, u64 offset, u64 *address)
+{
+    enum object_kind kind = object->recorded.kind;
+    *address = offset - object->slide;
+    if (kind != OBJECT_FILE && kind != OBJECT_VDSO)
+        return true;
+    if (search_image(object))
+        return elf_file_address(object->image, offset, address);
+    return search_debug_file(object) && address_from_debug_file(object, offset, address);
+}
+
+const struct symbol *object_symbol(struct object *object, u64 offset, u64 *address)
+{
+    HOLD_LOCK(object);
+    if (!object->loaded_symbols)
+        load_symbols(object);
+    return translate(object, offset, address) ? symbol_table_find(&object->symbols, *address)
+                                              : NULL;
+}
+
+/* Left alone, libdw would open the shared file by name, unchecked, and could block on a FIFO. */
+static bool attach_shared_dwarf(struct object *object, const struct elf_file *owner)
+{
+    const char *name;
+    const void *id_bytes;
+    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(object->dwarf, &name, &id_bytes);
+    if (id_size <= 0)
+        return id_size == 0;
+    struct build_id id = build_id_from(id_bytes, (size_t)id_size);
+    object->shared_debug_file = search_shared_debug_file(object, owner, name, &id);
+    if (object->shared_debug_file)
+        object->shared_dwarf = dwarf_begin_elf(object->shared_debug_file->elf, DWARF_C_READ, NULL);
+    if (object->shared_dwarf)
+        dwarf_setalt(object->dwarf, object->shared_dwarf);
+    else
+        notices_add(object->store->notices,
+                    "%s has no source lines or inlined functions: part of its debug info is in %s, "
+                    "which is missing",
+                    object->recorded.path, name);
+    return object->shared_dwarf != NULL;
+}
+
+static void open_dwarf(struct object *object)
+{
+    if (object->opened_dwarf)
+        return;
+    object->opened_dwarf = true;
+    const struct elf_file *file = search_image(object);
+    if ((!file || !elf_file_has_dwarf(file)) && search_debug_file(object))
+        file = object->debug_file;
+    /* A module's DWARF would need its relocations applied first. */
+    if (file && file->header.e_type != ET_REL)
+        object->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (object->dwarf && attach_shared_dwarf(object, file))
+        object->debug_info = debug_info_new(object->dwarf);
+}
+
+struct source_line object_line(struct object *object, u64 address)
+{
+    HOLD_LOCK(object);
+    open_dwarf(object);
+    return object->debug_info ? debug_info_line(object->debug_info, address)
+                              : (struct source_line){0};
+}
+
+/* One symbol for each inlined function in each real one, however many times it was inlined there.
+ */
+static const struct symbol *inlined_symbol(struct object *object, const struct symbol *container,
+                                           const char *raw_name)
+{
+    u32 name_number = interner_add(&object->inlined_names, raw_name, strlen(raw_name));
+    union map_value *slot = map_slot(&object->inlined_symbols, (uintptr_t)container, name_number);
+    if (!slot->pointer) {
+        struct symbol *symbol = slot->pointer = arena_one(&object->arena, struct symbol);
+        *symbol = (struct symbol){container->start, container->end,
+                                  demangle(&object->arena, raw_name, object->symbols.demangling),
+                                  container};
+    }
+    return slot->pointer;
+}
+
+const struct inline_chain *object_inline_chain(struct object *object, u64 address,
+                                               const struct symbol *symbol, bool with_lines)
+{
+    HOLD_LOCK(object);
+    AUTO_VEC inlined_calls calls = {0};
+    struct source_line line = {0};
+    open_dwarf(object);
+    if (object->debug_info && symbol)
+        debug_info_inlined_calls(object->debug_info, address, with_lines, &calls);
+    if (object->debug_info && with_lines)
+        line = debug_info_line(object->debug_info, address);
+    struct inline_chain *chain = arena_alloc(
+        &object->arena, sizeof(*chain) + (calls.count + 1) * sizeof(struct inlined_frame));
+    vec_each (call, &calls) {
+        chain->frames[chain->count++] =
+            (struct inlined_frame){inlined_symbol(object, symbol, call->name), line};
+        line = call->call_site;
+    }
+    chain->frames[chain->count++] = (struct inlined_frame){symbol, line};
+    return chain;
+}
+
+static bool has_debug_frame(const struct elf_file *file)
+{
+    return file && (elf_file_section(file, ".debug_frame", NULL) ||
+                    elf_file_section(file, ".zdebug_frame", NULL));
+}
+
+const struct cfi_rule *object_cfi_rule(struct object *object, u64 offset)
+{
+    HOLD_LOCK(object);
+    const struct arch *arch = object->store->arch;
+    const struct elf_file *image = search_image(object);
+    u64 address;
+    if (!image || image->header.e_machine != arch->elf_machine ||
+        !translate(object, offset, &address))
+        return NULL;
+    if (!object->opened_eh_frame)
+        object->eh_frame = dwarf_getcfi_elf(image->elf);
+    object->opened_eh_frame = true;
+    const struct cfi_rule *rule =
+        cfi_rule_at(object->eh_frame, address, arch->dwarf_register_count, &object->arena);
+    if (rule || (!has_debug_frame(image) && !has_debug_frame(search_debug_file(object))))
+        return rule;
+    open_dwarf(object);
+    return cfi_rule_at(dwarf_getcfi(object->dwarf), address, arch->dwarf_register_count,
+                       &object->arena);
+}
+
+const struct elf_file *object_image(struct object *object)
+{
+    HOLD_LOCK(object);
+    return search_image(object);
+}
+
+enum object_problem object_problem(struct object *object)
+{
+    HOLD_LOCK(object);
+    return object->problem;
+}

@@ -1,0 +1,143 @@
+/*
+ * An object is something that code was mapped from: a binary, the kernel, a module, JIT memory.
+ *
+ * What the recording says about it is fixed when it is made. Its file, symbols, debug info and
+ * unwind tables are each found and read on first use, under the object's lock, so every function
+ * here may be called from any thread. Results live as long as the store.
+ *
+ * An "offset" is a place in the object as its mapping sees it: a file offset, or the address itself
+ * for the kernel and JIT memory. An "address" is that place as the object's symbols see it.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/interner.h"
+#include "base/notices.h"
+#include "object/cfi.h"
+#include "object/debug_info.h"
+#include "object/elf_file.h"
+#include "object/symbol_table.h"
+#include "perfdata/records.h"
+
+enum object_kind {
+    OBJECT_FILE,
+    OBJECT_VDSO,
+    OBJECT_PERF_MAP, /* executable anonymous memory, named by /tmp/perf-PID.map */
+    OBJECT_NAMELESS, /* memory that has no symbols anywhere */
+    OBJECT_KERNEL,
+    OBJECT_MODULE,
+    OBJECT_KSYMBOL, /* one function that the kernel made, such as a BPF program */
+};
+
+/* Why an object has no names, or names that may be wrong. */
+enum object_problem {
+    PROBLEM_NONE,
+    PROBLEM_MISSING,
+    PROBLEM_OTHER_BUILD, /* the file has another build id */
+    PROBLEM_REPLACED,    /* the file was written after it was mapped */
+    PROBLEM_UNVERIFIED,  /* the file was used, but nothing shows that it is the right one */
+    PROBLEM_HIDDEN,      /* the kernel does not show its addresses to this user */
+};
+
+struct object_description {
+    enum object_kind kind;
+    const char *path;
+    struct build_id build_id;
+    struct file_identity identity;
+    u64 size;                /* of a ksymbol */
+    const char *anchor_name; /* the kernel symbol that was at `anchor_address`, or NULL */
+    u64 anchor_address;
+
+    /* From the first mapping; these do not tell objects apart. */
+    s32 pid;
+    u64 mapped_time, mapped_offset;
+};
+
+struct object {
+    struct object_store *store;
+    struct object_description recorded;
+    const char *name; /* as perf's "Shared Object" column has it */
+    u32 index;
+    bool build_id_is_late; /* read when recording ended, not when the file was mapped */
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct arena arena;
+    enum object_problem problem;
+    char origin; /* where the symbols came from, in the letters of perf report -v */
+    bool searched_image, searched_debug_file, loaded_symbols, opened_dwarf, opened_eh_frame;
+    struct elf_file *image; /* has the code */
+    struct elf_file *debug_file, *mini_debug_file, *shared_debug_file;
+    struct text symbol_text;
+    struct symbol_table symbols;
+    u64 slide; /* for the kernel and modules: offset minus address */
+    Dwarf *dwarf, *shared_dwarf;
+    Dwarf_CFI *eh_frame;
+    struct debug_info *debug_info;
+    struct map inlined_symbols;
+    struct interner inlined_names;
+};
+
+struct symbol_options {
+    const char *symfs, *kallsyms, *vmlinux; /* each may be NULL */
+    const char *cache_root;                 /* NULL for the default */
+    bool ignore_vmlinux;
+    enum demangling demangling, kernel_demangling;
+};
+
+struct object_store {
+    struct symbol_options options;
+    char *cache_root;
+    const struct recording *recording;
+    const struct arch *arch;
+    u64 recording_end; /* wall time, or 0 when unknown */
+    struct notices *notices;
+
+    /* For the one thread that adds objects. */
+    struct interner keys;
+    VEC(struct object *) objects;
+    struct interner listed_paths; /* the paths that the header has build ids for */
+    VEC(struct build_id) listed_ids;
+    size_t listed_count;
+
+    /* The kallsyms lines of all modules, read once. */
+    pthread_mutex_t module_lock;
+    bool loaded_module_symbols;
+    struct text module_text;
+    VEC(struct kallsyms_line) module_symbols;
+};
+
+struct object_store *object_store_new(const struct recording *recording,
+                                      const struct symbol_options *options, u64 recording_end,
+                                      struct notices *notices);
+void object_store_free(struct object_store *store);
+
+/* The one object for a description. Not thread-safe. */
+struct object *object_store_get(struct object_store *store,
+                                const struct object_description *description);
+
+/* The symbol at an offset, or NULL. Also gives the address, or the offset if there is no file. */
+const struct symbol *object_symbol(struct object *object, u64 offset, u64 *address);
+
+struct source_line object_line(struct object *object, u64 address);
+
+struct inlined_frame {
+    const struct symbol *symbol;
+    struct source_line line;
+};
+
+/* Innermost first. The last is the real function, so there is at least one. */
+struct inline_chain {
+    size_t count;
+    struct inlined_frame frames[];
+};
+
+const struct inline_chain *object_inline_chain(struct object *object, u64 address,
+                                               const struct symbol *symbol, bool with_lines);
+
+/* NULL if there is no call-frame information for the offset. */
+const struct cfi_rule *object_cfi_rule(struct object *object, u64 offset);
+
+/* The file with the object's code, or NULL. Hold the lock to use its libelf handle. */
+const struct elf_file *object_image(struct object *object);
+
+enum object_problem object_problem(struct object *object);

@@ -1,0 +1,155 @@
+#include "object/object.h"
+
+#include "base/words.h"
+#include "object/cache.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+struct object_store *object_store_new(const struct recording *recording,
+                                      const struct symbol_options *options, u64 recording_end,
+                                      struct notices *notices)
+{
+    struct object_store *store = alloc_one(struct object_store);
+    store->options = *options;
+    store->recording = recording;
+    store->arch = *recording->machine ? arch_by_name(recording->machine) : arch_of_host();
+    store->recording_end = recording_end;
+    store->notices = notices;
+    if (options->cache_root)
+        store->cache_root = alloc_string(options->cache_root);
+    else
+        store->cache_root =
+            options->symfs ? alloc_format("%s/.debug", options->symfs) : cache_default_root();
+    pthread_mutex_init(&store->module_lock, NULL);
+    return store;
+}
+
+static void object_free(struct object *object)
+{
+    debug_info_free(object->debug_info);
+    dwarf_cfi_end(object->eh_frame);
+    dwarf_end(object->dwarf);
+    dwarf_end(object->shared_dwarf);
+    elf_file_close(object->image);
+    elf_file_close(object->debug_file);
+    elf_file_close(object->mini_debug_file);
+    elf_file_close(object->shared_debug_file);
+    symbol_table_free(&object->symbols);
+    text_free(&object->symbol_text);
+    map_free(&object->inlined_symbols);
+    interner_free(&object->inlined_names);
+    arena_free(&object->arena);
+    free(object);
+}
+
+void object_store_free(struct object_store *store)
+{
+    if (!store)
+        return;
+    vec_each (object, &store->objects)
+        object_free(*object);
+    vec_free(&store->objects);
+    interner_free(&store->keys);
+    interner_free(&store->listed_paths);
+    vec_free(&store->listed_ids);
+    text_free(&store->module_text);
+    vec_free(&store->module_symbols);
+    free(store->cache_root);
+    free(store);
+}
+
+static struct build_id *listed_build_id(struct object_store *store, const char *path)
+{
+    u32 number = interner_add(&store->listed_paths, path, strlen(path));
+    vec_extend(&store->listed_ids, (size_t)number + 1);
+    return &store->listed_ids.items[number];
+}
+
+static bool is_module_path(const char *path)
+{
+    return strstr(path_basename(path), ".ko") ||
+           (path[0] == '[' && !string_starts(path, "[kernel."));
+}
+
+/* If the kernel was recorded with a vmlinux, the header lists it under that path. */
+static const char *listed_kernel_path(const struct recording *recording)
+{
+    vec_each (entry, &recording->build_ids)
+        if (entry->cpumode == PERF_RECORD_MISC_KERNEL && !is_module_path(entry->path) &&
+            (entry->path[0] == '[' || strchr(entry->path, '/') || strstr(entry->path, "vmlinux")))
+            return entry->path;
+    return KERNEL_NAME;
+}
+
+static const char *module_name(struct object *object)
+{
+    const char *base = path_basename(object->recorded.path), *suffix = strstr(base, ".ko");
+    if (base[0] == '[' || !suffix)
+        return base;
+    char *name = arena_format(&object->arena, "[%.*s]", (int)(suffix - base), base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static const char *short_name(struct object *object)
+{
+    const char *path = object->recorded.path;
+    switch (object->recorded.kind) {
+    case OBJECT_KERNEL:
+        return strstr(path, "vmlinux") ? "[kernel.vmlinux]" : path_basename(path);
+    case OBJECT_MODULE:
+        return module_name(object);
+    default:
+        if (string_starts(path, "/tmp/perf-") && string_ends(path, ".map"))
+            return arena_format(&object->arena, "[JIT] tid %d", object->recorded.pid);
+        return path_basename(path);
+    }
+}
+
+static struct object *object_new(struct object_store *store,
+                                 const struct object_description *description)
+{
+    const struct recording *recording = store->recording;
+    struct object *object = alloc_one(struct object);
+    struct object_description *recorded = &object->recorded;
+    object->store = store;
+    object->index = (u32)store->objects.count;
+    object->origin = '!';
+    pthread_mutex_init(&object->lock, NULL);
+    *recorded = *description;
+    recorded->path =
+        arena_string(&object->arena, recorded->kind == OBJECT_KERNEL ? listed_kernel_path(recording)
+                                                                     : description->path);
+    if (description->anchor_name)
+        recorded->anchor_name = arena_string(&object->arena, description->anchor_name);
+    object->name = short_name(object);
+
+    for (; store->listed_count < recording->build_ids.count; store->listed_count++) {
+        const struct recorded_build_id *entry = &recording->build_ids.items[store->listed_count];
+        if (entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+            entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
+            *listed_build_id(store, entry->path) = entry->id;
+    }
+    if (!recorded->build_id.size) {
+        recorded->build_id = *listed_build_id(store, recorded->path);
+        object->build_id_is_late = recorded->build_id.size != 0;
+    }
+    return object;
+}
+
+struct object *object_store_get(struct object_store *store,
+                                const struct object_description *description)
+{
+    AUTO_TEXT key = {0};
+    text_u32(&key, description->kind);
+    text_bytes(&key, &description->build_id, sizeof(description->build_id));
+    text_bytes(&key, &description->identity, sizeof(description->identity));
+    text_u64(&key, description->size);
+    text_u64(&key, description->anchor_address);
+    text_add(&key, description->path);
+    u32 index = interner_add(&store->keys, key.data, key.size);
+    if (index == store->objects.count)
+        vec_push(&store->objects, object_new(store, description));
+    return store->objects.items[index];
+}

@@ -1,0 +1,130 @@
+#include "object/symbol_table.h"
+
+#include "base/sort.h"
+#include "base/words.h"
+
+#include <elf.h>
+
+#define PAGE 4096
+#define MAX_OVERLAPS_SEARCHED 64
+
+static u64 raw_end(const struct raw_symbol *raw)
+{
+    return raw->start + MIN(raw->size, UINT64_MAX - raw->start);
+}
+
+static void sort_symbols(struct symbol_table *table)
+{
+    size_t sorted_count = 1;
+    while (sorted_count < table->raw.count &&
+           table->raw.items[sorted_count - 1].start <= table->raw.items[sorted_count].start)
+        sorted_count++;
+    if (sorted_count >= table->raw.count)
+        return;
+    AUTO_VEC keyed_vec order = {0};
+    AUTO_VEC keyed_vec scratch = {0};
+    vec_reserve(&order, table->raw.count);
+    vec_each (raw, &table->raw)
+        vec_push(&order, {.key = raw->start, .pointer = raw});
+    sort_keyed(&order, &scratch);
+    __typeof__(table->raw) sorted = {0};
+    vec_reserve(&sorted, order.count);
+    vec_each (entry, &order)
+        vec_push(&sorted, *(const struct raw_symbol *)entry->pointer);
+    vec_free(&table->raw);
+    table->raw = sorted;
+}
+
+/* As in perf, of several symbols at one address only the last is stretched, and so it wins. */
+static void stretch(struct raw_symbol *raw, const struct raw_symbol *next)
+{
+    u64 end = raw->limit ? raw->limit : ALIGN_UP(raw->start, PAGE) + PAGE;
+    if (next)
+        end = MIN(end, next->start);
+    if (!raw->size && end > raw->start)
+        raw->size = end - raw->start;
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+    if (!table->newest_wins)
+        sort_symbols(table);
+    struct raw_symbol *raw = table->raw.items;
+    size_t count = table->raw.count;
+    vec_reserve(&table->ranges, count);
+    for (size_t first = 0, last; first < count; first = last + 1) {
+        u64 end = 0;
+        for (last = first;
+             !table->newest_wins && last + 1 < count && raw[last + 1].start == raw[first].start;
+             last++)
+            end = MAX(end, raw_end(&raw[last]));
+        if (!table->newest_wins)
+            stretch(&raw[last], last + 1 < count ? &raw[last + 1] : NULL);
+        range_index_add(&table->ranges, raw[first].start, MAX(end, raw_end(&raw[last])), first);
+    }
+    range_index_finish(&table->ranges);
+}
+
+static const char *readable_name(struct symbol_table *table, const struct raw_symbol *raw)
+{
+    const char *name = demangle(&table->arena, raw->name, table->demangling);
+    return raw->is_plt ? arena_format(&table->arena, "%s@plt", name) : name;
+}
+
+/* perf's order among aliases: sized, not weak, global, fewer leading underscores, longer. */
+static u64 alias_rank(const struct raw_symbol *raw, const char *name)
+{
+    u64 underscores = MIN(strspn(name, "_"), 255);
+    return (u64)(raw->size != 0) << 42 | (u64)(raw->binding != STB_WEAK) << 41 |
+           (u64)(raw->binding == STB_GLOBAL) << 40 | (255 - underscores) << 32 | (u32)strlen(name);
+}
+
+static const struct symbol *resolve(struct symbol_table *table, const struct range *range)
+{
+    struct symbol *symbol = arena_one(&table->arena, struct symbol);
+    *symbol = (struct symbol){.start = range->start, .end = range->end};
+    size_t limit = table->newest_wins ? range->value + 1 : table->raw.count;
+    u64 best = 0;
+    for (size_t i = range->value; i < limit && table->raw.items[i].start == range->start; i++) {
+        const char *name = readable_name(table, &table->raw.items[i]);
+        u64 rank = alias_rank(&table->raw.items[i], name);
+        if (!symbol->name || rank > best) {
+            symbol->name = name;
+            best = rank;
+        }
+    }
+    return symbol;
+}
+
+const struct symbol *symbol_table_find(struct symbol_table *table, u64 address)
+{
+    const struct range *found = range_index_find(&table->ranges, address), *other = found;
+    if (!found)
+        return NULL;
+    for (int i = 0; table->newest_wins && i < MAX_OVERLAPS_SEARCHED; i++) {
+        other = range_index_find_next(&table->ranges, other, address);
+        if (!other)
+            break;
+        if (other->value > found->value)
+            found = other;
+    }
+    struct raw_symbol *raw = &table->raw.items[found->value];
+    if (!raw->resolved)
+        raw->resolved = resolve(table, found);
+    return raw->resolved;
+}
+
+const struct raw_symbol *symbol_table_find_name(const struct symbol_table *table, const char *name)
+{
+    vec_each (raw, &table->raw)
+        if (string_equals(raw->name, name))
+            return raw;
+    return NULL;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    vec_free(&table->raw);
+    vec_free(&table->ranges);
+    arena_free(&table->arena);
+}

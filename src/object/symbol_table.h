@@ -1,0 +1,42 @@
+/*
+ * Addresses to names. Loading only sorts: choosing among aliases and demangling wait until an
+ * address is asked for, since a profile touches few of a program's symbols. Not thread-safe.
+ */
+#pragma once
+
+#include "base/range_index.h"
+#include "object/demangle.h"
+
+struct symbol {
+    u64 start, end;
+    const char *name;
+    /* For an inlined function: the real function that holds it, whose bounds it shares. */
+    const struct symbol *container;
+};
+
+struct raw_symbol {
+    u64 start, size;
+    u64 limit;        /* how far a symbol without a size may stretch; 0 for a page */
+    const char *name; /* must outlive the table */
+    u8 binding;       /* STB_* */
+    bool is_plt;      /* the name gets "@plt" after demangling */
+    const struct symbol *resolved;
+};
+
+struct symbol_table {
+    VEC(struct raw_symbol) raw;
+    range_index ranges;
+    struct arena arena;
+    enum demangling demangling;
+    bool newest_wins; /* the symbols are a log of JIT code: a later one replaces those under it */
+};
+
+void symbol_table_finish(struct symbol_table *table);
+
+/* NULL when no symbol holds the address. The result lives as long as the table. */
+const struct symbol *symbol_table_find(struct symbol_table *table, u64 address);
+
+/* By raw name, in linear time. */
+const struct raw_symbol *symbol_table_find_name(const struct symbol_table *table, const char *name);
+
+void symbol_table_free(struct symbol_table *table);

@@ -1,0 +1,39 @@
+#include "perfdata/window.h"
+
+#define CHUNK_SIZE MIB
+
+void window_make_room(struct window *window, u64 position)
+{
+    if (window_room(window))
+        return;
+    /* Doubling, so that a payload's claimed size costs no memory until its bytes arrive. */
+    size_t unread = window_unread(window), size = MAX(CHUNK_SIZE, unread * 2);
+    u8 *memory = alloc_resize(NULL, size, 1);
+    if (unread)
+        memcpy(memory, window->at, unread);
+    if (window->memory)
+        vec_push(&window->retired, {window->memory, position});
+    window->at = window->memory = memory;
+    window->end = memory + unread;
+    window->limit = memory + size;
+}
+
+void window_release(struct window *window, u64 position)
+{
+    size_t freed = 0;
+    for (; freed < window->retired.count && window->retired.items[freed].retired_at < position;
+         freed++)
+        free(window->retired.items[freed].memory);
+    if (!freed)
+        return;
+    window->retired.count -= freed;
+    memmove(window->retired.items, window->retired.items + freed,
+            window->retired.count * sizeof(struct window_chunk));
+}
+
+void window_free(struct window *window)
+{
+    window_release(window, UINT64_MAX);
+    vec_free(&window->retired);
+    free(window->memory);
+}

@@ -1,0 +1,42 @@
+/*
+ * Writes perf.data, in the seekable or the pipe format. A seekable file is readable up to its last
+ * flush even if writer_finish never runs.
+ */
+#pragma once
+
+#include "perfdata/recording.h"
+
+struct writer;
+
+struct writer_options {
+    int fd;           /* stays the caller's */
+    const char *name; /* for messages */
+    bool pipe_format;
+    int compression_level; /* 0 for none */
+};
+
+/* The events and their ids must be final. In a pipe, so must the features. */
+struct error *writer_open(const struct writer_options *options, struct recording *recording,
+                          struct writer **opened) MUST_USE;
+
+/* Whole records, never compressed. */
+struct error *writer_add(struct writer *writer, struct span records) MUST_USE;
+
+/* Records from the kernel, compressed if that was asked for. A record may span two calls. */
+struct error *writer_add_data(struct writer *writer, struct span records) MUST_USE;
+
+/* Promises a reader that nothing older than the previous round is still to come. */
+struct error *writer_end_round(struct writer *writer) MUST_USE;
+
+struct error *writer_flush(struct writer *writer) MUST_USE;
+
+/* Writes the features and the final header. More features may be set and this called again. */
+struct error *writer_finish(struct writer *writer) MUST_USE;
+
+struct writer_sizes {
+    u64 data; /* bytes of records as stored */
+    u64 before_compression, after_compression;
+};
+
+struct writer_sizes writer_sizes(const struct writer *writer);
+void writer_free(struct writer *writer);

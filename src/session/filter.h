@@ -1,0 +1,37 @@
+/* The choice of samples that --time, --cpu, --comms, --pid, --tid, --dsos and --symbols make. */
+#pragma once
+
+#include "base/words.h"
+#include "session/session.h"
+
+/* As typed. NULL means no restriction. */
+struct filter_options {
+    const char *time, *cpus, *comms, *pids, *tids, *dsos, *symbols;
+    bool time_is_relative; /* to the first sample */
+};
+
+struct time_range {
+    u64 first, last;
+};
+
+struct filter {
+    VEC(struct time_range) times;
+    int_vec cpus, pids, tids;
+    words comms, dsos, symbols;
+    bool selects_moments, selects_threads, selects_code;
+};
+
+struct error *filter_init(struct filter *filter, const struct filter_options *options,
+                          const struct recording *recording) MUST_USE;
+void filter_free(struct filter *filter);
+
+/* Time and CPU. Samples that fail these count towards nothing. */
+bool filter_accepts_moment(const struct filter *filter, const struct origin *origin);
+bool filter_accepts_cpu(const struct filter *filter, s32 cpu);
+
+/* Samples that fail the next two still count towards the total that percentages are of. */
+bool filter_accepts_thread(const struct filter *filter, const struct observation *observation);
+
+/* `frame` and `symbol` may be NULL. */
+bool filter_accepts_frame(const struct filter *filter, struct frame *frame,
+                          const struct symbol *symbol, u64 ip);

@@ -1,0 +1,108 @@
+#include "session/missing_names.h"
+
+#define MAX_FILES_NAMED 3
+
+struct missing_files {
+    size_t count;
+    u64 samples;
+    struct text names;
+};
+
+static u64 samples_in(const struct session *session, const struct object *object)
+{
+    const u64_vec *counts = &session->samples_by_object;
+    return object->index < counts->count ? counts->items[object->index] : 0;
+}
+
+static const char *describe_share(const struct session *session, u64 samples, struct text *out)
+{
+    if (samples)
+        text_format(out, "%" PRIu64 " samples (%.1f%%)", samples,
+                    100.0 * (double)samples / (double)session->census.samples);
+    else
+        text_add(out, "some stack frames");
+    return text_string(out);
+}
+
+static void explain_object(const struct session *session, const struct object *object,
+                           enum object_problem problem)
+{
+    AUTO_TEXT text = {0};
+    const char *share = describe_share(session, samples_in(session, object), &text);
+    const char *path = object->recorded.path;
+    struct notices *notices = session->notices;
+    if (problem == PROBLEM_OTHER_BUILD)
+        notices_add(notices,
+                    "%s have no names: %s is no longer the binary that ran (build id %s); put the "
+                    "original under --symfs",
+                    share, path, build_id_format(&object->recorded.build_id).hex);
+    else if (problem == PROBLEM_REPLACED)
+        notices_add(notices,
+                    "%s have no names: %s was replaced or changed after it was loaded; put the "
+                    "original under --symfs (--symfs / trusts this one)",
+                    share, path);
+    else if (problem == PROBLEM_UNVERIFIED)
+        notices_add(notices,
+                    "%s may have wrong names: %s is not the file that was loaded, and there is no "
+                    "build id to compare; put the original under --symfs",
+                    share, path);
+    else if (problem == PROBLEM_HIDDEN)
+        notices_add(notices,
+                    "%s have no names: the kernel hides its addresses from this user "
+                    "(kernel.kptr_restrict); run as root, or give --kallsyms or --vmlinux",
+                    share);
+    else if (object->recorded.kind == OBJECT_KERNEL)
+        notices_add(notices,
+                    "%s have no names: the recorded kernel's symbols are not here; give --kallsyms "
+                    "or --vmlinux",
+                    share);
+    else
+        notices_add(notices, "%s are in JIT code without names: have the runtime write %s", share,
+                    path);
+}
+
+static int by_samples(const void *a, const void *b, void *session)
+{
+    const struct object *left = *(struct object *const *)a, *right = *(struct object *const *)b;
+    int order = COMPARE(samples_in(session, right), samples_in(session, left));
+    return order ? order : COMPARE(left->index, right->index);
+}
+
+void missing_names_explain(const struct session *session)
+{
+    AUTO_VEC VEC(struct object *) objects = {0};
+    vec_each (object, &session->objects->objects)
+        if (object_problem(*object) != PROBLEM_NONE)
+            vec_push(&objects, *object);
+    vec_sort_with(&objects, by_samples, (void *)session);
+
+    struct missing_files missing = {0};
+    size_t explained = 0;
+    vec_each (slot, &objects) {
+        struct object *object = *slot;
+        enum object_kind kind = object->recorded.kind;
+        enum object_problem problem = object_problem(object);
+        u64 samples = samples_in(session, object);
+        /* A broken frame-pointer chain strays into data files and anonymous memory. */
+        if (problem == PROBLEM_MISSING && !samples && kind != OBJECT_KERNEL)
+            continue;
+        if ((problem != PROBLEM_MISSING || kind == OBJECT_KERNEL || kind == OBJECT_PERF_MAP) &&
+            explained++ < 2 * MAX_FILES_NAMED) {
+            explain_object(session, object, problem);
+            continue;
+        }
+        if (missing.count++ < MAX_FILES_NAMED)
+            text_format(&missing.names, "%s%s", missing.count > 1 ? ", " : "",
+                        object->recorded.path);
+        missing.samples += samples;
+    }
+    if (missing.count > MAX_FILES_NAMED)
+        text_format(&missing.names, " and %zu more", missing.count - MAX_FILES_NAMED);
+    AUTO_TEXT share = {0};
+    if (missing.count)
+        notices_add(session->notices,
+                    "%s have no names, for want of %s; name the folder that holds the binaries "
+                    "with --symfs",
+                    describe_share(session, missing.samples, &share), text_string(&missing.names));
+    text_free(&missing.names);
+}

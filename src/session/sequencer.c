@@ -1,0 +1,198 @@
+#include "session/sequencer.h"
+
+#include "perfdata/features.h"
+
+/* Chosen so that the text made from a batch stays in a core's own cache. */
+#define BATCH_COST (48 * KIB)
+#define MAX_RECORD_COST KIB
+
+void sequencer_init(struct sequencer *sequencer, struct session *session,
+                    const struct consumer *consumer)
+{
+    const struct recording *recording = session->recording;
+    *sequencer = (struct sequencer){.session = session, .consumer = consumer};
+    sequencer->unordered = recording->events.count &&
+                           !recording->events.items[0]->attr.sample_id_all &&
+                           !reader_layout(session->reader)->is_pipe;
+}
+
+void sequencer_free(struct sequencer *sequencer)
+{
+    order_free(&sequencer->order);
+    map_free(&sequencer->counter_values);
+}
+
+void batch_free(struct batch *batch)
+{
+    vec_free(&batch->items);
+    vec_free(&batch->shares);
+    text_free(&batch->out);
+}
+
+static inline void add_item(struct batch *batch, const struct batch_item *item)
+{
+    vec_push(&batch->items, *item);
+    batch->cost += MIN(item->record->size, MAX_RECORD_COST);
+}
+
+static inline void add_sample(struct sequencer *sequencer, struct batch *batch,
+                              const struct batch_item *item, const struct event *counted)
+{
+    struct census *census = &sequencer->session->census;
+    census->samples++;
+    census_of_event(census, counted)->samples++;
+    add_item(batch, item);
+}
+
+/* A sample that read counters stands for each of them, by how much it grew since its last reading.
+ */
+static void add_counter_shares(struct sequencer *sequencer, struct batch *batch,
+                               struct batch_item item)
+{
+    struct session *session = sequencer->session;
+    struct sample sample;
+    if (!sample_parse(&sample, item.event, item.record)) {
+        session->census.malformed_records++;
+        return;
+    }
+    const struct counter_values *values = &sample.counters;
+    for (size_t i = 0; i < values->count; i++) {
+        const unaligned_u64 *words = values->words + i * values->stride;
+        u64 id = values->id_at ? words[values->id_at] : sample.origin.id;
+        const struct event *event =
+            values->id_at ? recording_event_by_id(session->recording, id) : item.event;
+        /* Each thread that inherited a counter has its own value under the same id. */
+        union map_value *last = map_slot(&sequencer->counter_values, id,
+                                         item.event->attr.inherit ? (u32)sample.origin.tid : 0);
+        u64 period = words[0] - (last->number ? last->number - 1 : 0);
+        last->number = MAX(words[0] + 1, 1);
+        session->census.orphan_samples += !event;
+        if (!event || !period)
+            continue;
+        vec_push(&batch->shares, {event, id, period});
+        item.share = (u32)batch->shares.count;
+        add_sample(sequencer, batch, &item, event);
+    }
+}
+
+/* The thread that a record is about, which is not always the one that wrote it. */
+static struct task_ids subject_of(const struct event *event, const struct record *record)
+{
+    struct cursor cursor = record_cursor(record);
+    struct task_ids ids;
+    switch (record->type) {
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        ids.pid = (s32)cursor_u32(&cursor);
+        cursor_skip(&cursor, sizeof(u32));
+        ids.tid = (s32)cursor_u32(&cursor);
+        return ids;
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_NAMESPACES:
+    case PERF_RECORD_READ:
+        cursor_copy(&cursor, &ids, sizeof(ids));
+        return ids;
+    default: {
+        struct origin origin = record_origin(event, record);
+        return (struct task_ids){origin.pid, origin.tid};
+    }
+    }
+}
+
+static void deliver_other(struct sequencer *sequencer, struct batch *batch,
+                          const struct event *event, const struct record *record)
+{
+    struct session *session = sequencer->session;
+    if (!machine_apply(&session->machine, record, record_time(event, record))) {
+        session->census.malformed_records++;
+        return;
+    }
+    census_observe(&session->census, event, record);
+    if (record->type < RECORD_TYPE_LIMIT && sequencer->consumer->wanted_records[record->type]) {
+        struct task_ids ids = subject_of(event, record);
+        add_item(batch,
+                 &(struct batch_item){record, event,
+                                      machine_snapshot(&session->machine, ids.pid, ids.tid), 0});
+    }
+}
+
+static inline void deliver(struct sequencer *sequencer, struct batch *batch,
+                           const struct record *record)
+{
+    struct session *session = sequencer->session;
+    const struct event *event = recording_event_of(session->recording, record);
+    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
+        deliver_other(sequencer, batch, event, record);
+    } else if (UNLIKELY(!event)) {
+        session->census.orphan_samples++;
+    } else {
+        struct task_ids ids = sample_task(event, record);
+        struct batch_item item = {record, event,
+                                  machine_snapshot(&session->machine, ids.pid, ids.tid), 0};
+        if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ))
+            add_counter_shares(sequencer, batch, item);
+        else
+            add_sample(sequencer, batch, &item, event);
+    }
+}
+
+static void end_round(struct sequencer *sequencer, const struct record *marker)
+{
+    order_end_round(&sequencer->order);
+    sequencer->round_marker = marker;
+    /* This round releases everything that was read before the previous one ended. */
+    sequencer->releasable_position = sequencer->round_position;
+    sequencer->round_position = reader_position(sequencer->session->reader);
+}
+
+/* Queues records until there is something to deliver. */
+static void scan(struct sequencer *sequencer, struct batch *batch)
+{
+    struct session *session = sequencer->session;
+    for (const struct record *record; (record = reader_next(session->reader));) {
+        census_count_record(&session->census, record);
+        if (LIKELY(record->type < RECORD_FIRST_TOOL_TYPE && !sequencer->unordered)) {
+            u64 time = record_time(recording_event_of(session->recording, record), record);
+            if (LIKELY(time && time != NO_TIME)) {
+                order_add(&sequencer->order, time, record);
+                continue;
+            }
+        }
+        if (record->type == RECORD_FINISHED_ROUND)
+            end_round(sequencer, record);
+        else if (record_is_metadata(record) && !reader_in_preamble(session->reader))
+            sequencer->late_metadata = record;
+        else
+            deliver(sequencer, batch, record);
+        return;
+    }
+    order_end_input(&sequencer->order);
+    sequencer->input_ended = true;
+}
+
+bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
+{
+    batch->items.count = batch->shares.count = batch->cost = 0;
+    while (batch->cost < BATCH_COST && !sequencer->late_metadata) {
+        const struct keyed *next = order_take(&sequencer->order);
+        if (LIKELY(next)) {
+            deliver(sequencer, batch, next->pointer);
+        } else if (sequencer->round_marker) {
+            deliver(sequencer, batch, sequencer->round_marker);
+            sequencer->round_marker = NULL;
+            sequencer->release_position = sequencer->releasable_position;
+            /* Show what there is before waiting for a live recorder; and let memory go. */
+            batch->release_position = sequencer->release_position;
+            if (reader_is_stream(sequencer->session->reader) || !batch->items.count)
+                return true;
+        } else if (sequencer->input_ended) {
+            break;
+        } else {
+            scan(sequencer, batch);
+        }
+    }
+    batch->release_position = sequencer->release_position;
+    return batch->items.count > 0;
+}

@@ -1,0 +1,214 @@
+#include "session/session.h"
+
+#include "base/pipeline.h"
+#include "perfdata/features.h"
+#include "session/missing_names.h"
+#include "session/sequencer.h"
+
+struct run {
+    struct session *session;
+    const struct consumer *consumer;
+    struct sequencer sequencer;
+    struct batch *batches;
+    struct worker *workers[PIPELINE_MAX_WORKERS]; /* apart, so that they share no cache line */
+    _Atomic u64 finished_position;
+    struct error *error;
+};
+
+struct error *session_open(const struct session_options *options, struct notices *notices,
+                           struct session **opened)
+{
+    struct reader *reader = NULL;
+    TRY(reader_open(&options->input, notices, &reader));
+    struct session *session = *opened = alloc_one(struct session);
+    session->notices = notices;
+    session->reader = reader;
+    session->recording = reader_recording(reader);
+    session->objects = object_store_new(session->recording, &options->symbols,
+                                        reader_modification_time(reader), notices);
+    session->frames = frame_table_new();
+    session->worker_count =
+        options->workers ? MIN(options->workers, PIPELINE_MAX_WORKERS) : pipeline_default_workers();
+    machine_init(&session->machine, session->objects);
+    return NULL;
+}
+
+void session_close(struct session **closing)
+{
+    struct session *session = *closing;
+    if (!session)
+        return;
+    machine_free(&session->machine);
+    frame_table_free(session->frames);
+    object_store_free(session->objects);
+    reader_close(session->reader);
+    census_free(&session->census);
+    vec_free(&session->samples_by_object);
+    free(session);
+    *closing = NULL;
+}
+
+const struct stack *worker_stack(struct worker *worker, const struct observation *observation,
+                                 size_t max_depth)
+{
+    const struct sample *sample = &observation->sample;
+    stack_build(&worker->stack, &worker->resolver, worker->session->objects->arch,
+                &observation->snapshot, sample);
+    stack_quality_count(&worker->quality, stack_judge(&worker->stack, &worker->resolver, sample),
+                        sample->event);
+    if (max_depth)
+        stack_truncate(&worker->stack, max_depth);
+    return &worker->stack;
+}
+
+struct frame *worker_frame_anywhere(struct worker *worker, const struct observation *observation,
+                                    u64 address)
+{
+    const struct thread_snapshot *snapshot = &observation->snapshot;
+    bool kernel_first = address >> 63;
+    struct frame *frame = resolver_frame(
+        &worker->resolver, kernel_first ? snapshot->kernel_space : snapshot->user_space, address);
+    return frame ? frame
+                 : resolver_frame(&worker->resolver,
+                                  kernel_first ? snapshot->user_space : snapshot->kernel_space,
+                                  address);
+}
+
+static bool fill_batch(void *context, unsigned slot)
+{
+    struct run *run = context;
+    reader_release(run->session->reader, run->finished_position);
+    return sequencer_fill(&run->sequencer, &run->batches[slot]);
+}
+
+static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
+{
+    struct run *run = context;
+    struct worker *worker = run->workers[worker_index];
+    struct batch *batch = &run->batches[slot];
+    /* A local copy, because neighbouring batches are being written by other cores. */
+    struct text out = {batch->out.data, 0, batch->out.capacity};
+    worker->out = &out;
+    vec_each (item, &batch->items) {
+        struct observation observation;
+        struct sample *sample = &observation.sample;
+        observation.snapshot = item->snapshot;
+        if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE)) {
+            *sample = (struct sample){.record = item->record,
+                                      .event = item->event,
+                                      .origin = record_origin(item->event, item->record),
+                                      .cpumode = record_cpumode(item->record)};
+            run->consumer->record(worker, &observation);
+        } else if (UNLIKELY(!sample_parse(sample, item->event, item->record))) {
+            worker->malformed++;
+        } else {
+            if (UNLIKELY(item->share)) {
+                const struct counter_share *share = &batch->shares.items[item->share - 1];
+                sample->event = share->event;
+                sample->origin.id = share->id;
+                sample->period = share->period;
+            }
+            run->consumer->sample(worker, &observation);
+        }
+    }
+    batch->out = out;
+    worker->out = NULL;
+}
+
+static bool commit_batch(void *context, unsigned slot)
+{
+    struct run *run = context;
+    const struct batch *batch = &run->batches[slot];
+    if (batch->out.size)
+        run->error = run->consumer->emit(run->consumer->context, text_span(&batch->out));
+    run->finished_position = batch->release_position;
+    return !run->error;
+}
+
+static struct worker *worker_new(struct run *run, unsigned index)
+{
+    struct worker *worker = alloc_one(struct worker);
+    worker->session = run->session;
+    worker->index = index;
+    worker->state = run->consumer->worker_start
+                        ? run->consumer->worker_start(run->consumer->context)
+                        : run->consumer->context;
+    resolver_init(&worker->resolver, run->session->frames);
+    return worker;
+}
+
+static void worker_finish(struct run *run, struct worker *worker)
+{
+    struct session *session = run->session;
+    if (run->consumer->worker_end)
+        run->consumer->worker_end(run->consumer->context, worker->state);
+    session->census.malformed_records += worker->malformed;
+    stack_quality_merge(&session->quality, &worker->quality);
+    vec_extend(&session->samples_by_object, worker->samples_by_object.count);
+    for (size_t i = 0; i < worker->samples_by_object.count; i++)
+        session->samples_by_object.items[i] += worker->samples_by_object.items[i];
+    vec_free(&worker->samples_by_object);
+    resolver_free(&worker->resolver);
+    stack_free(&worker->stack);
+    free(worker);
+}
+
+static struct error *prepare(struct run *run)
+{
+    return run->consumer->prepare ? run->consumer->prepare(run->consumer->context, run->session)
+                                  : NULL;
+}
+
+/* Workers read the recording's description without a lock, so they stop while it changes. */
+static struct error *apply_late_metadata(struct run *run, const struct record *record)
+{
+    struct recording *recording = run->session->recording;
+    size_t event_count = recording->events.count;
+    run->sequencer.late_metadata = NULL;
+    if (!error_discard(recording_apply_metadata(recording, record)))
+        run->session->census.malformed_records++;
+    bool events_changed = recording->events.count != event_count ||
+                          record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE;
+    return events_changed ? prepare(run) : NULL;
+}
+
+static void explain(struct session *session)
+{
+    AUTO_TEXT line = {0};
+    census_explain(&session->census, session->notices);
+    missing_names_explain(session);
+    stack_quality_describe(&session->quality, &line);
+    if (line.size)
+        notices_add(session->notices, "%s", text_string(&line));
+}
+
+struct error *session_run(struct session *session, const struct consumer *consumer)
+{
+    struct run run = {.session = session, .consumer = consumer};
+    TRY(prepare(&run));
+    struct pipeline pipeline = {&run, consumer->sequential ? 1 : session->worker_count, fill_batch,
+                                work_on_batch, commit_batch};
+    unsigned slot_count = pipeline_slot_count(pipeline.workers);
+    sequencer_init(&run.sequencer, session, consumer);
+    run.batches = alloc_array(struct batch, slot_count);
+    for (unsigned i = 0; i < pipeline.workers; i++)
+        run.workers[i] = worker_new(&run, i);
+
+    while (!run.error) {
+        pipeline_run(&pipeline);
+        if (run.error || !run.sequencer.late_metadata)
+            break;
+        run.error = apply_late_metadata(&run, run.sequencer.late_metadata);
+    }
+
+    for (unsigned i = 0; i < pipeline.workers; i++)
+        worker_finish(&run, run.workers[i]);
+    for (unsigned i = 0; i < slot_count; i++)
+        batch_free(&run.batches[i]);
+    free(run.batches);
+    sequencer_free(&run.sequencer);
+    struct error *error = error_first(run.error, reader_take_error(session->reader));
+    if (!error)
+        explain(session);
+    return error;
+}

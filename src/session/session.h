@@ -1,0 +1,119 @@
+/*
+ * The one pipeline that every analysis runs on.
+ *
+ *     reader -> order -> sequencer == batches ==> workers -> output, in order
+ *
+ * The sequencer keeps the machine's state and tags each sample with a snapshot of its thread. The
+ * workers do everything else, by calling a consumer. Whatever the number of workers, text comes out
+ * in the same order.
+ */
+#pragma once
+
+#include "perfdata/reader.h"
+#include "session/census.h"
+#include "stack/quality.h"
+
+struct session_options {
+    struct reader_input input;
+    struct symbol_options symbols;
+    unsigned workers; /* 0 for the default */
+};
+
+/* A record with the state of its thread. For a record that is not a sample, few fields are set. */
+struct observation {
+    struct sample sample;
+    struct thread_snapshot snapshot;
+};
+
+struct worker {
+    struct session *session;
+    unsigned index;
+    void *state;      /* the consumer's */
+    struct text *out; /* what is appended here reaches consumer.emit */
+    struct resolver resolver;
+    struct stack stack;
+    struct stack_quality quality;
+    u64_vec samples_by_object; /* by object index */
+    u64 malformed;
+};
+
+struct consumer {
+    void *context;
+
+    /* Use one worker, which then sees everything in order and may read the machine. */
+    bool sequential;
+
+    /* Called before the run, and again if a pipe describes more events later. May be NULL. */
+    struct error *(*prepare)(void *context, struct session *session);
+
+    /* Each is called once per worker, on the calling thread. Either may be NULL. */
+    void *(*worker_start)(void *context);
+    void (*worker_end)(void *context, void *state);
+
+    void (*sample)(struct worker *worker, const struct observation *observation);
+
+    /* For the other records that are marked, by type, in `wanted_records`. */
+    void (*record)(struct worker *worker, const struct observation *observation);
+    bool wanted_records[RECORD_TYPE_LIMIT];
+
+    /* Takes the workers' text, in order, on one thread at a time. An error stops the run. */
+    struct error *(*emit)(void *context, struct span text);
+};
+
+struct session {
+    struct notices *notices;
+    struct reader *reader;
+    struct recording *recording;
+    struct object_store *objects;
+    struct frame_table *frames;
+    struct machine machine;
+    unsigned worker_count;
+
+    /* Complete after the run. */
+    struct census census;
+    struct stack_quality quality;
+    u64_vec samples_by_object;
+};
+
+struct error *session_open(const struct session_options *options, struct notices *notices,
+                           struct session **opened) MUST_USE;
+void session_close(struct session **session);
+
+#define AUTO_SESSION CLEANUP(session_close) struct session *
+
+/* Runs once. Anything that makes the results less than whole is added to the notices. */
+struct error *session_run(struct session *session, const struct consumer *consumer) MUST_USE;
+
+/* NULL for code that is not this machine's: a hypervisor's or a guest's. */
+static inline const struct space *observation_space(const struct observation *observation)
+{
+    unsigned cpumode = observation->sample.cpumode;
+    if (cpumode == PERF_RECORD_MISC_USER)
+        return observation->snapshot.user_space;
+    return cpumode == PERF_RECORD_MISC_KERNEL ? observation->snapshot.kernel_space : NULL;
+}
+
+/* Looks up the sampled address. */
+static inline struct location *worker_locate_sample(struct worker *worker,
+                                                    const struct observation *observation, u32 use)
+{
+    return resolver_locate(&worker->resolver, observation_space(observation),
+                           observation->sample.ip, use);
+}
+
+/* Call once for each sample that is shown, so that a notice about its object can give a size. */
+static inline void worker_count_frame(struct worker *worker, const struct frame *frame)
+{
+    if (!frame)
+        return;
+    vec_extend(&worker->samples_by_object, (size_t)frame->object->index + 1);
+    worker->samples_by_object.items[frame->object->index]++;
+}
+
+/* Builds and judges the sample's stack, then cuts it to `max_depth` frames unless that is 0. */
+const struct stack *worker_stack(struct worker *worker, const struct observation *observation,
+                                 size_t max_depth);
+
+/* An address that may be in either the thread's space or the kernel's. */
+struct frame *worker_frame_anywhere(struct worker *worker, const struct observation *observation,
+                                    u64 address);

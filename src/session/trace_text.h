@@ -1,0 +1,23 @@
+/* The text of tracepoint samples, from libtraceevent. It is not thread-safe: use one per worker. */
+#pragma once
+
+#include "session/session.h"
+
+struct trace_printer {
+    struct tep_handle *tep;
+    const void *parsed_section; /* the tracing data that `tep` was made from */
+    struct trace_seq *sequence;
+    struct worker *worker;
+    const struct observation *observation; /* the sample being printed, for kernel symbols */
+};
+
+/* The format of the sample's tracepoint, or NULL. */
+struct tep_event *trace_printer_format(struct trace_printer *printer, struct worker *worker,
+                                       const struct event *event);
+
+/* Appends nothing for a sample that is not a tracepoint's. `raw` lists the fields, not the format.
+ */
+void trace_printer_print(struct trace_printer *printer, struct worker *worker,
+                         const struct observation *observation, bool raw, struct text *out);
+
+void trace_printer_free(struct trace_printer *printer);

@@ -1,0 +1,110 @@
+#include "stack/frame.h"
+
+#include "base/words.h"
+
+#define SHARD_COUNT 64
+
+struct frame_table {
+    struct shard {
+        pthread_mutex_t lock;
+        struct map frames;
+        struct arena arena;
+    } shards[SHARD_COUNT];
+};
+
+struct frame_table *frame_table_new(void)
+{
+    struct frame_table *table = alloc_one(struct frame_table);
+    for (size_t i = 0; i < SHARD_COUNT; i++)
+        pthread_mutex_init(&table->shards[i].lock, NULL);
+    return table;
+}
+
+void frame_table_free(struct frame_table *table)
+{
+    for (size_t i = 0; table && i < SHARD_COUNT; i++) {
+        map_free(&table->shards[i].frames);
+        arena_free(&table->shards[i].arena);
+    }
+    free(table);
+}
+
+struct frame *frame_table_get(struct frame_table *table, struct object *object, u64 offset)
+{
+    struct shard *shard = &table->shards[(hash_pair(offset, object->index) >> 32) % SHARD_COUNT];
+    pthread_mutex_lock(&shard->lock);
+    union map_value *slot = map_slot(&shard->frames, offset, object->index);
+    struct frame *frame = slot->pointer;
+    if (!frame) {
+        frame = slot->pointer = arena_one(&shard->arena, struct frame);
+        frame->object = object;
+        frame->offset = offset;
+    }
+    pthread_mutex_unlock(&shard->lock);
+    return frame;
+}
+
+const struct symbol *frame_symbol(struct frame *frame)
+{
+    if (!frame)
+        return NULL;
+    if (!frame->has_symbol) {
+        u64 address;
+        atomic_store_explicit(&frame->symbol, object_symbol(frame->object, frame->offset, &address),
+                              memory_order_relaxed);
+        atomic_store_explicit(&frame->address, address, memory_order_relaxed);
+        atomic_store_explicit(&frame->has_symbol, true, memory_order_release);
+    }
+    return frame->symbol;
+}
+
+u64 frame_address(struct frame *frame)
+{
+    frame_symbol(frame);
+    return frame->address;
+}
+
+struct source_line frame_line(struct frame *frame)
+{
+    return frame ? object_line(frame->object, frame_address(frame)) : (struct source_line){0};
+}
+
+const struct cfi_rule *frame_find_rule(struct frame *frame)
+{
+    if (!frame)
+        return NULL;
+    frame->rule = object_cfi_rule(frame->object, frame->offset);
+    frame->has_rule = true;
+    return frame->rule;
+}
+
+const struct inline_chain *frame_inline_chain(struct frame *frame, bool with_lines)
+{
+    if (!frame->inline_chains[with_lines])
+        frame->inline_chains[with_lines] = object_inline_chain(frame->object, frame_address(frame),
+                                                               frame_symbol(frame), with_lines);
+    return frame->inline_chains[with_lines];
+}
+
+bool source_line_format(struct text *out, struct source_line line, bool full_path)
+{
+    if (!line.path)
+        return false;
+    text_add(out, full_path ? line.path : path_basename(line.path));
+    text_char(out, ':');
+    text_unsigned(out, line.line, 0);
+    return true;
+}
+
+void frame_format_line(struct text *out, struct frame *frame, bool full_path)
+{
+    const struct symbol *symbol = frame_symbol(frame);
+    if (!frame)
+        text_add(out, "??:0");
+    else if (source_line_format(out, frame_line(frame), full_path))
+        return;
+    else if (symbol)
+        text_format(out, "%s+%" PRIu64, symbol->name, frame_address(frame) - symbol->start);
+    else
+        text_format(out, "%s[%" PRIx64 "]", frame->object->name, frame_address(frame));
+}

@@ -1,0 +1,47 @@
+/*
+ * A frame is one place in one object. There is one per place, shared by all threads, and it keeps
+ * whatever has been worked out about that place, so nothing is looked up twice.
+ */
+#pragma once
+
+#include "object/object.h"
+
+#include <stdatomic.h>
+
+struct frame {
+    struct object *object;
+    u64 offset;
+    /* Two threads may fill one of these at once; they store equal results. */
+    _Atomic bool has_symbol, has_rule;
+    _Atomic u64 address;
+    _Atomic(const struct symbol *) symbol;
+    _Atomic(const struct cfi_rule *) rule;
+    _Atomic(const struct inline_chain *) inline_chains[2]; /* without and with lines */
+};
+
+struct frame_table;
+
+struct frame_table *frame_table_new(void);
+void frame_table_free(struct frame_table *table);
+struct frame *frame_table_get(struct frame_table *table, struct object *object, u64 offset);
+
+/* A NULL frame stands for an address where nothing is mapped. These three accept it. */
+const struct symbol *frame_symbol(struct frame *frame);
+struct source_line frame_line(struct frame *frame);
+const struct cfi_rule *frame_find_rule(struct frame *frame);
+
+static inline const struct cfi_rule *frame_rule(struct frame *frame)
+{
+    return LIKELY(frame && frame->has_rule) ? frame->rule : frame_find_rule(frame);
+}
+
+/* The place as the object's symbols and debug info see it. */
+u64 frame_address(struct frame *frame);
+
+const struct inline_chain *frame_inline_chain(struct frame *frame, bool with_lines);
+
+/* "file:line", as perf prints it; nothing if the line is unknown. Returns whether it was known. */
+bool source_line_format(struct text *out, struct source_line line, bool full_path);
+
+/* Falls back, as perf does, to "symbol+offset" and then "object[address]". */
+void frame_format_line(struct text *out, struct frame *frame, bool full_path);

@@ -1,0 +1,67 @@
+/*
+ * The call stack of one sample, innermost first, as a few runs of addresses that each come from one
+ * source. The kernel's own chains are not copied: their runs point into the record.
+ */
+#pragma once
+
+#include "machine/machine.h"
+#include "stack/unwind.h"
+
+#define MAX_STACK_RUNS 8
+
+enum frame_source {
+    SOURCE_KERNEL, /* the kernel's walk of its own stack */
+    SOURCE_FRAME_POINTER,
+    SOURCE_CFI,             /* unwound from a stack dump just now */
+    SOURCE_UNWOUND_EARLIER, /* the same, but while recording */
+    SOURCE_FOREIGN,         /* a hypervisor or a guest */
+};
+
+struct stack_run {
+    const unaligned_u64 *ips;
+    size_t count;
+    const struct space *space;
+    enum frame_source source;
+};
+
+/* Reused from sample to sample. All zeroes is a fresh one. */
+struct stack {
+    struct stack_run runs[MAX_STACK_RUNS];
+    size_t run_count;
+    enum unwind_end unwind_end; /* when the last run's source is SOURCE_CFI */
+    u64_vec computed;
+};
+
+void stack_build(struct stack *stack, struct resolver *resolver, const struct arch *arch,
+                 const struct thread_snapshot *snapshot, const struct sample *sample);
+
+/* Keeps the innermost frames. */
+void stack_truncate(struct stack *stack, size_t depth);
+
+void stack_free(struct stack *stack);
+
+/* When to show inlined functions. perf shows them only in stacks that it unwinds itself. */
+enum inlining { INLINE_UNWOUND, INLINE_ALWAYS, INLINE_NEVER };
+
+/* How to look an address of a stack up. */
+enum frame_lookup {
+    LOOKUP_PLAIN,
+    LOOKUP_INLINED,
+    LOOKUP_INLINED_BEFORE, /* a return address: the inlined functions are those of the byte before
+                            */
+    LOOKUP_COUNT,
+};
+
+static inline enum frame_lookup stack_run_lookup(const struct stack_run *run,
+                                                 enum inlining inlining, bool is_first)
+{
+    if (inlining == INLINE_NEVER || (inlining == INLINE_UNWOUND && run->source != SOURCE_CFI))
+        return LOOKUP_PLAIN;
+    bool inside_call = run->source == SOURCE_CFI || run->source == SOURCE_UNWOUND_EARLIER;
+    return is_first || inside_call ? LOOKUP_INLINED : LOOKUP_INLINED_BEFORE;
+}
+
+/* The functions at a frame, or NULL when the lookup or the frame has no more to offer than a
+ * symbol. */
+const struct inline_chain *stack_inline_chain(struct frame_table *frames, struct frame *frame,
+                                              enum frame_lookup lookup, bool with_lines);

@@ -1,0 +1,203 @@
+#include "stack/unwind.h"
+
+#include "stack/cfi_eval.h"
+
+#include <elf.h>
+
+/* Every caller takes at least 8 of the 65,528 bytes that a dump can have. */
+#define MAX_FRAMES 8192
+#define AARCH64_LINK_REGISTER 30
+
+enum step { STEP_TAKEN, STEP_OUTERMOST, STEP_OUT_OF_STACK, STEP_FAILED };
+
+struct unwinder {
+    const struct arch *arch;
+    struct thread_state state;
+    u64 pc;
+    bool interrupted; /* the pc is where the thread stopped, not a return address */
+};
+
+static enum step unreadable(const struct thread_state *state, u64 address)
+{
+    /* A wild pointer is not a sign that a larger dump would help. */
+    return address - state->stack_start < 64 * MIB ? STEP_OUT_OF_STACK : STEP_FAILED;
+}
+
+static void set_register(struct thread_state *state, unsigned number, u64 value, bool known)
+{
+    state->registers[number] = value;
+    state->known = (state->known & ~BIT(number)) | (u64)known << number;
+}
+
+static void restore_computed(struct thread_state *state, const struct cfi_rule *rule, u64 base)
+{
+    const struct thread_state before = *state;
+    for (unsigned i = 0; i < rule->computed_count; i++) {
+        u64 value;
+        bool is_value;
+        bool known =
+            cfi_evaluate(&rule->computed[i].expression, &before, base, &value, &is_value) &&
+            (is_value || thread_state_read(&before, value, &value));
+        set_register(state, rule->computed[i].number, value, known);
+    }
+}
+
+static enum step step_by_rule(struct unwinder *unwinder, const struct cfi_rule *rule)
+{
+    struct thread_state *state = &unwinder->state;
+    unsigned sp = unwinder->arch->dwarf_sp;
+    if (rule->is_outermost)
+        return STEP_OUTERMOST;
+    u64 base = state->registers[rule->base_register] + (u64)rule->base_offset;
+    bool is_value;
+    if (UNLIKELY(rule->base_expression.count)
+            ? !cfi_evaluate(&rule->base_expression, state, 0, &base, &is_value)
+            : !(state->known & BIT(rule->base_register)))
+        return STEP_FAILED;
+    /* Only a function that was interrupted can be without a frame of its own. */
+    bool advances =
+        base > state->registers[sp] || (base == state->registers[sp] && unwinder->interrupted);
+    if ((!advances && !rule->is_signal_frame) ||
+        (rule->return_is_unsaved && !unwinder->interrupted))
+        return STEP_FAILED;
+    if (!rule->return_is_unsaved && !rule->computed_count &&
+        base - state->stack_start > state->stack.size) {
+        /* On aarch64 the return address is at the bottom of the frame, and may still be in reach.
+         */
+        bool reachable = false;
+        u64 value;
+        for (unsigned i = 0; i < rule->save_count; i++)
+            reachable |= rule->saves[i].number == rule->return_register &&
+                         thread_state_read(state, base + (u64)rule->saves[i].offset, &value);
+        if (!reachable)
+            return unreadable(state, base);
+    }
+
+    if (UNLIKELY(rule->computed_count))
+        restore_computed(state, rule, base);
+    for (unsigned i = 0; i < rule->save_count; i++) {
+        u64 value, address = base + (u64)rule->saves[i].offset;
+        /* Below the stack pointer is a register that an epilogue has already popped. */
+        if (thread_state_read(state, address, &value))
+            set_register(state, rule->saves[i].number, value, true);
+        else if (address >= state->stack_start || rule->saves[i].number == rule->return_register)
+            set_register(state, rule->saves[i].number, 0, false);
+    }
+    if (!(state->known & BIT(rule->return_register)))
+        return unreadable(state, base);
+    state->registers[sp] = base;
+    state->known |= BIT(sp);
+    unwinder->pc = state->registers[rule->return_register];
+    unwinder->interrupted = rule->is_signal_frame;
+    return STEP_TAKEN;
+}
+
+/* On both architectures the frame pointer leads to the caller's one, then the return address. */
+static enum step step_by_frame_pointer(struct unwinder *unwinder)
+{
+    struct thread_state *state = &unwinder->state;
+    const struct arch *arch = unwinder->arch;
+    u64 fp = state->registers[arch->dwarf_fp], caller_fp;
+    if (!(state->known & BIT(arch->dwarf_fp)) || fp < state->registers[arch->dwarf_sp] || fp % 8)
+        return STEP_FAILED;
+    if (!thread_state_read(state, fp, &caller_fp) ||
+        !thread_state_read(state, fp + 8, &unwinder->pc))
+        return unreadable(state, fp);
+    state->registers[arch->dwarf_fp] = caller_fp;
+    state->registers[arch->dwarf_sp] = fp + 16;
+    unwinder->interrupted = false;
+    return unwinder->pc ? STEP_TAKEN : STEP_FAILED;
+}
+
+static bool load_registers(struct unwinder *unwinder, const struct sample *sample)
+{
+    const struct arch *arch = unwinder->arch;
+    struct thread_state *state = &unwinder->state;
+    for (unsigned number = 0; number < arch->dwarf_register_count; number++)
+        if (registers_get(&sample->user_registers, arch->sample_bit_of[number],
+                          &state->registers[number]))
+            state->known |= BIT(number);
+    state->stack_start = state->registers[arch->dwarf_sp];
+    state->stack = sample->user_stack;
+    return sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
+           (state->known & BIT(arch->dwarf_sp));
+}
+
+/*
+ * The kernel followed frame pointers to the end of the stack. Follow the same ones through the
+ * dump: if they reach the frame that unwinding stopped in, the kernel's chain continues it.
+ */
+static void splice_chain(const struct unwinder *unwinder, const struct sample *sample, u64_vec *ips)
+{
+    const struct arch *arch = unwinder->arch;
+    size_t next = 0;
+    while (next < sample->chain_length && sample->chain[next++] != (u64)PERF_CONTEXT_USER)
+        ;
+    next++; /* past the sampled address */
+    u64 fp, return_address;
+    if (!registers_get(&sample->user_registers, arch->sample_bit_of[arch->dwarf_fp], &fp))
+        return;
+    for (; next < sample->chain_length && fp != unwinder->state.registers[arch->dwarf_fp]; next++)
+        if (!thread_state_read(&unwinder->state, fp + 8, &return_address) ||
+            (return_address & arch->code_address_mask) != sample->chain[next] ||
+            !thread_state_read(&unwinder->state, fp, &fp))
+            return;
+    for (; next < sample->chain_length && sample->chain[next]; next++)
+        vec_push(ips, sample->chain[next] - 1);
+}
+
+/* A stack pointer in use as a frame pointer is the only kind that a chain can be trusted from. */
+static bool keeps_frame_pointer(const struct arch *arch, const struct cfi_rule *rule)
+{
+    if (!rule || rule->base_register == arch->dwarf_fp)
+        return true;
+    for (unsigned i = 0; arch->elf_machine == EM_AARCH64 && i < rule->save_count; i++)
+        if (rule->saves[i].number == arch->dwarf_fp)
+            return true;
+    return false;
+}
+
+enum unwind_end unwind_sample(struct resolver *resolver, const struct arch *arch,
+                              const struct space *space, const struct sample *sample, u64_vec *ips)
+{
+    struct unwinder unwinder = {.arch = arch, .interrupted = true};
+    if (!registers_get(&sample->user_registers, arch->sample_pc, &unwinder.pc))
+        return UNWIND_UNSUPPORTED;
+    vec_push(ips, unwinder.pc);
+    if (!load_registers(&unwinder, sample))
+        return UNWIND_UNSUPPORTED;
+
+    const struct cfi_rule *rule = frame_rule(resolver_frame(resolver, space, unwinder.pc));
+    enum step step = STEP_FAILED;
+    for (unsigned depth = 0; depth < MAX_FRAMES; depth++) {
+        step = rule ? step_by_rule(&unwinder, rule) : step_by_frame_pointer(&unwinder);
+        if (step != STEP_TAKEN)
+            break;
+        unwinder.pc &= arch->code_address_mask;
+        if (!unwinder.pc)
+            return UNWIND_COMPLETE;
+        u64 ip = unwinder.pc - !unwinder.interrupted;
+        struct frame *frame = resolver_frame(resolver, space, ip);
+        if (!frame)
+            return UNWIND_NO_RULE;
+        rule = frame_rule(frame);
+        /* Nothing called the code that returns from a signal: its address is its first byte. */
+        vec_push(ips, rule && rule->is_signal_frame ? unwinder.pc : ip);
+    }
+    if (step != STEP_OUT_OF_STACK)
+        return step == STEP_OUTERMOST ? UNWIND_COMPLETE : UNWIND_NO_RULE;
+    if (keeps_frame_pointer(arch, rule))
+        splice_chain(&unwinder, sample, ips);
+    return UNWIND_OUT_OF_STACK;
+}
+
+u64 unwind_leaf_caller(struct resolver *resolver, const struct arch *arch,
+                       const struct space *space, const struct sample *sample, u64 ip)
+{
+    u64 link;
+    if (arch->elf_machine != EM_AARCH64 ||
+        !registers_get(&sample->user_registers, AARCH64_LINK_REGISTER, &link))
+        return 0;
+    const struct cfi_rule *rule = frame_rule(resolver_frame(resolver, space, ip));
+    return rule && rule->return_is_unsaved ? link & arch->code_address_mask : 0;
+}

@@ -1,0 +1,51 @@
+#include "ui/output.h"
+
+#include "base/file.h"
+
+#include <unistd.h>
+
+struct error *output_verbatim(struct span bytes)
+{
+    return file_write_all(STDOUT_FILENO, bytes.data, bytes.size)
+               ? NULL
+               : error_errno("cannot write to standard output");
+}
+
+struct error *output_text(struct span text)
+{
+    if (text_is_printable(text))
+        return output_verbatim(text);
+    AUTO_TEXT escaped = {0};
+    text_escaped(&escaped, (const char *)text.data, text.size);
+    return output_verbatim(text_span(&escaped));
+}
+
+struct error *output_flush(struct text *text)
+{
+    struct error *error = output_text(text_span(text));
+    text->size = 0;
+    return error;
+}
+
+void output_status(const char *format, ...)
+{
+    AUTO_TEXT line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&line, format, arguments);
+    va_end(arguments);
+    text_escape_from(&line, 0);
+    text_char(&line, '\n');
+    file_write_all(STDERR_FILENO, line.data, line.size);
+}
+
+void output_notices(struct notices *notices)
+{
+    for (const char *line; (line = notices_next(notices));)
+        output_status("sear: %s", line);
+}
+
+void output_error(const struct error *error)
+{
+    output_status("sear: error: %s", error->message);
+}

@@ -1,0 +1,25 @@
+/*
+ * Standard output and standard error. Names in a recording are untrusted, and even piped text tends
+ * to end on a terminal, so control characters are spelled out unless the caller has seen to that.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/notices.h"
+#include "base/text.h"
+
+struct error *output_text(struct span text) MUST_USE;
+
+/* For binary data, and for text that is already escaped. */
+struct error *output_verbatim(struct span bytes) MUST_USE;
+
+/* Writes the text and empties it. */
+struct error *output_flush(struct text *text) MUST_USE;
+
+/* One line on standard error, as it is. */
+void output_status(const char *format, ...) FORMAT(1, 2);
+
+/* Each notice that is new, as a line on standard error. */
+void output_notices(struct notices *notices);
+
+void output_error(const struct error *error);
