@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #define MAX_DIGITS 24
 
@@ -119,6 +120,58 @@ void text_escaped(struct text *text, const char *data, size_t size)
         else
             text_char(text, data[i]);
     }
+}
+
+bool text_is_printable(struct span text)
+{
+    typedef u8 lanes __attribute__((vector_size(16), aligned(1), may_alias));
+    lanes found = {0};
+    size_t at = 0;
+    for (; at + sizeof(lanes) <= text.size; at += sizeof(lanes)) {
+        lanes bytes = *(const lanes *)(text.data + at);
+        found |= (lanes)(((bytes < ' ') & (bytes != '\n') & (bytes != '\t')) | (bytes == 0x7f) |
+                         (bytes == 0xc2));
+    }
+    u8 any = 0;
+    for (size_t lane = 0; lane < sizeof(lanes); lane++)
+        any |= found[lane];
+    for (; at < text.size; at++) {
+        u8 byte = text.data[at];
+        any |= (byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f || byte == 0xc2;
+    }
+    return !any;
+}
+
+void text_escape_from(struct text *text, size_t start)
+{
+    size_t size = text->size - start;
+    if (!size || text_is_printable((struct span){(const u8 *)text->data + start, size}))
+        return;
+    AUTO_TEXT raw = {0};
+    text_bytes(&raw, text->data + start, size);
+    text->size = start;
+    text_escaped(text, raw.data, size);
+}
+
+void text_byte_size(struct text *text, u64 size)
+{
+    const char *unit = "BKMG";
+    for (; size / KIB > 1 && unit[1]; unit++)
+        size /= KIB;
+    text_unsigned(text, size, 0);
+    text_char(text, *unit);
+}
+
+void text_wall_time(struct text *text, u64 time, bool nanoseconds)
+{
+    time_t seconds = (time_t)(time / NS_PER_SECOND);
+    struct tm local;
+    const size_t room = 64;
+    if (localtime_r(&seconds, &local)) {
+        size_t length = strftime(text_reserve(text, room), room, "%F %T.", &local);
+        text->size += length;
+    }
+    text_digits(text, time % NS_PER_SECOND / (nanoseconds ? 1 : NS_PER_US), nanoseconds ? 9 : 6);
 }
 
 void text_vformat(struct text *text, const char *format, va_list arguments)

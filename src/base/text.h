@@ -77,6 +77,18 @@ void text_seconds(struct text *text, u64 time, int width, bool nanoseconds);
 /* Appends with control characters, other than newline and tab, spelled out as \xNN. */
 void text_escaped(struct text *text, const char *data, size_t size);
 
+/* Does the same to what was written since `start`. */
+void text_escape_from(struct text *text, size_t start);
+
+/* True only if escaping would change nothing. */
+bool text_is_printable(struct span text);
+
+/* A size such as 4K or 2048M, as perf rounds it. */
+void text_byte_size(struct text *text, u64 size);
+
+/* Local date and time from nanoseconds since the epoch, with 6 or 9 decimals. */
+void text_wall_time(struct text *text, u64 time, bool nanoseconds);
+
 void text_format(struct text *text, const char *format, ...) FORMAT(2, 3);
 void text_vformat(struct text *text, const char *format, va_list arguments) FORMAT(2, 0);
 

@@ -47,8 +47,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                                                        \
-    for (__typeof__(&(vec)->items[0]) item = (vec)->items;                                         \
-         item && item < (vec)->items + (vec)->count; item++)
+    for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)

@@ -36,12 +36,12 @@ static void list_options(const struct command *command, struct text *list)
 }
 
 struct error *command_run(const struct command *command, struct invocation *invocation,
-                          char **words)
+                          char **argv)
 {
     AUTO_FREE void *settings = alloc_zeroed(1, command->settings_size + 1);
     AUTO_TEXT text = {0};
     struct parsed_words rest;
-    struct error *error = options_parse(&command->syntax, settings, words, &rest);
+    struct error *error = options_parse(&command->syntax, settings, argv, &rest);
     if (!error && rest.count && !command->arguments && !rest.wants_help)
         error = error_new("sear %s takes only options, and '%s' is not one", command->name,
                           rest.words[0]);

@@ -28,8 +28,8 @@ extern const struct command *const commands[];
 
 struct error *command_find(const char *name, const struct command **found) MUST_USE;
 
-/* `words` are those after the command's name. */
+/* `argv` holds the words after the command's name. */
 struct error *command_run(const struct command *command, struct invocation *invocation,
-                          char **words) MUST_USE;
+                          char **argv) MUST_USE;
 
 void command_describe(const struct command *command, struct text *help);

@@ -8,15 +8,15 @@ static bool is_either(const char *word, const char *letter, const char *name)
     return string_equals(word, letter) || string_equals(word, name);
 }
 
-static struct error *dispatch(struct invocation *invocation, char **words)
+static struct error *dispatch(struct invocation *invocation, char **rest)
 {
     const char *name = "help";
-    while (*words) {
-        const char *word = *words++;
+    while (*rest) {
+        const char *word = *rest++;
         if (string_equals(word, "--buildid-dir")) {
-            if (!*words)
+            if (!*rest)
                 return error_new("option --buildid-dir needs a folder");
-            setenv("PERF_BUILDID_DIR", *words++, true);
+            setenv("PERF_BUILDID_DIR", *rest++, true);
         } else if (!string_equals(word, "--no-pager")) {
             name = is_either(word, "-v", "--version") ? "version"
                    : is_either(word, "-h", "--help")  ? "help"
@@ -28,16 +28,16 @@ static struct error *dispatch(struct invocation *invocation, char **words)
         return error_new("option %s is not implemented in front of a command", name);
     const struct command *command = NULL;
     TRY(command_find(name, &command));
-    return command_run(command, invocation, words);
+    return command_run(command, invocation, rest);
 }
 
 int main(int argc, char **argv)
 {
     /* Parsing rearranges the words, and a recording stores them as typed. */
-    AUTO_FREE char **words = alloc_array(char *, (size_t)argc + 2);
-    memcpy(words, argv, (size_t)argc * sizeof(*argv));
+    AUTO_FREE char **rest = alloc_array(char *, (size_t)argc + 2);
+    memcpy(rest, argv, (size_t)argc * sizeof(*argv));
     struct invocation invocation = {.command_line = argv, .notices = NOTICES_INIT};
-    struct error *error = dispatch(&invocation, words + 1);
+    struct error *error = dispatch(&invocation, rest + 1);
     output_notices(&invocation.notices);
     notices_free(&invocation.notices);
     if (error) {

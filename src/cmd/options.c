@@ -173,18 +173,18 @@ static struct error *parse_long(struct parser *parser, const char *word)
     return apply(parser, best.entry, equals ? equals + 1 : NULL, best.negated);
 }
 
-struct error *options_parse(const struct option_syntax *syntax, void *settings, char **words,
+struct error *options_parse(const struct option_syntax *syntax, void *settings, char **argv,
                             struct parsed_words *rest)
 {
-    struct parser parser = {.settings = settings, .next = words};
+    struct parser parser = {.settings = settings, .next = argv};
     struct error *error = NULL;
     options_flatten(syntax->options, &parser.options);
     words_split(&parser.unsupported, syntax->unsupported ? syntax->unsupported : "", " ");
-    *rest = (struct parsed_words){.words = words};
+    *rest = (struct parsed_words){.words = argv};
     for (bool ended = false; *parser.next && !error;) {
         char *word = *parser.next++;
         if (ended || word[0] != '-' || !word[1]) {
-            words[rest->count++] = word;
+            argv[rest->count++] = word;
             ended |= syntax->takes_command;
         } else if (string_equals(word, "--")) {
             ended = true;
@@ -197,7 +197,7 @@ struct error *options_parse(const struct option_syntax *syntax, void *settings, 
                 word[1] == '-' ? parse_long(&parser, word + 2) : parse_letters(&parser, word + 1);
         }
     }
-    words[rest->count] = NULL;
+    argv[rest->count] = NULL;
     vec_free(&parser.options);
     words_free(&parser.unsupported);
     return error;

@@ -104,8 +104,8 @@ struct parsed_words {
     bool wants_help, wants_list;
 };
 
-/* `words` ends with NULL, and is rearranged. */
-struct error *options_parse(const struct option_syntax *syntax, void *settings, char **words,
+/* `argv` ends with NULL, and is rearranged. */
+struct error *options_parse(const struct option_syntax *syntax, void *settings, char **argv,
                             struct parsed_words *rest) MUST_USE;
 
 void options_describe(const struct option *table, struct text *help);

@@ -14,6 +14,14 @@ static void thread_rename(struct machine *machine, struct thread *thread, const 
     *thread->name = (struct thread_name){text, text};
 }
 
+void machine_forget_name(struct machine *machine, struct thread *thread)
+{
+    char placeholder[16];
+    snprintf(placeholder, sizeof(placeholder), ":%d", thread->tid);
+    thread->name = NULL;
+    thread_rename(machine, thread, placeholder);
+}
+
 static void join_process(struct machine *machine, struct thread *thread)
 {
     if (thread->pid != thread->tid && thread->pid != -1)
@@ -26,10 +34,8 @@ static void join_process(struct machine *machine, struct thread *thread)
 static struct thread *thread_new(struct machine *machine, s32 pid, s32 tid)
 {
     struct thread *thread = arena_one(&machine->arena, struct thread);
-    char placeholder[16];
-    snprintf(placeholder, sizeof(placeholder), ":%d", tid);
     *thread = (struct thread){.pid = pid, .tid = tid};
-    thread_rename(machine, thread, placeholder);
+    machine_forget_name(machine, thread);
     join_process(machine, thread);
     map_slot(&machine->threads, (u32)tid, 0)->pointer = thread;
     machine->recent_thread = thread;

@@ -64,6 +64,8 @@ static inline struct thread_snapshot machine_snapshot(struct machine *machine, s
                                     machine->kernel_space};
 }
 
+void machine_forget_name(struct machine *machine, struct thread *thread);
+
 void machine_map(struct machine *machine, struct space **space, const struct mapping *mapping);
 
 /* Records that do not change the machine are ignored. Returns false for a malformed one. */

@@ -7,6 +7,8 @@
 #include <linux/perf_event.h>
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
+/* Other tools parse the number at the front, to learn what the program can do. */
+#define TOOL_VERSION "6.12.sear-" SEAR_VERSION
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_LIMIT 256
 

@@ -148,3 +148,28 @@ void task_record_encode(struct text *out, const struct task_record *task, u32 ty
     text_u64(out, task->time);
     record_end_with_trailer(out, start, stamp->event, &stamp->origin);
 }
+
+struct task_ids record_subject(const struct event *event, const struct record *record)
+{
+    struct cursor cursor = record_cursor(record);
+    struct task_ids ids;
+    switch (record->type) {
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        ids.pid = (s32)cursor_u32(&cursor);
+        cursor_skip(&cursor, sizeof(u32));
+        ids.tid = (s32)cursor_u32(&cursor);
+        return ids;
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_NAMESPACES:
+    case PERF_RECORD_READ:
+        cursor_copy(&cursor, &ids, sizeof(ids));
+        return ids;
+    default: {
+        struct origin origin = record_origin(event, record);
+        return (struct task_ids){origin.pid, origin.tid};
+    }
+    }
+}

@@ -45,6 +45,9 @@ bool comm_record_parse(struct comm_record *comm, const struct record *record);
 bool task_record_parse(struct task_record *task, const struct record *record);
 bool ksymbol_record_parse(struct ksymbol_record *ksymbol, const struct record *record);
 
+/* The thread that a record is about, which is not always the one that wrote it. */
+struct task_ids record_subject(const struct event *event, const struct record *record);
+
 /* The count in a LOST or LOST_SAMPLES record. */
 u64 lost_record_count(const struct record *record);
 

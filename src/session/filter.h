@@ -35,3 +35,19 @@ bool filter_accepts_thread(const struct filter *filter, const struct observation
 /* `frame` and `symbol` may be NULL. */
 bool filter_accepts_frame(const struct filter *filter, struct frame *frame,
                           const struct symbol *symbol, u64 ip);
+
+/* All of the above, for a consumer that has no totals. Counts the sample as shown if it passes. */
+static inline bool filter_accepts_sample(const struct filter *filter, struct worker *worker,
+                                         const struct observation *observation)
+{
+    const struct sample *sample = &observation->sample;
+    if ((filter->selects_moments && !filter_accepts_moment(filter, &sample->origin)) ||
+        (filter->selects_threads && !filter_accepts_thread(filter, observation)))
+        return false;
+    struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
+    if (filter->selects_code &&
+        !filter_accepts_frame(filter, frame, frame_symbol(frame), sample->ip))
+        return false;
+    worker_count_frame(worker, frame);
+    return true;
+}

@@ -75,32 +75,6 @@ static void add_counter_shares(struct sequencer *sequencer, struct batch *batch,
     }
 }
 
-/* The thread that a record is about, which is not always the one that wrote it. */
-static struct task_ids subject_of(const struct event *event, const struct record *record)
-{
-    struct cursor cursor = record_cursor(record);
-    struct task_ids ids;
-    switch (record->type) {
-    case PERF_RECORD_FORK:
-    case PERF_RECORD_EXIT:
-        ids.pid = (s32)cursor_u32(&cursor);
-        cursor_skip(&cursor, sizeof(u32));
-        ids.tid = (s32)cursor_u32(&cursor);
-        return ids;
-    case PERF_RECORD_MMAP:
-    case PERF_RECORD_MMAP2:
-    case PERF_RECORD_COMM:
-    case PERF_RECORD_NAMESPACES:
-    case PERF_RECORD_READ:
-        cursor_copy(&cursor, &ids, sizeof(ids));
-        return ids;
-    default: {
-        struct origin origin = record_origin(event, record);
-        return (struct task_ids){origin.pid, origin.tid};
-    }
-    }
-}
-
 static void deliver_other(struct sequencer *sequencer, struct batch *batch,
                           const struct event *event, const struct record *record)
 {
@@ -111,10 +85,14 @@ static void deliver_other(struct sequencer *sequencer, struct batch *batch,
     }
     census_observe(&session->census, event, record);
     if (record->type < RECORD_TYPE_LIMIT && sequencer->consumer->wanted_records[record->type]) {
-        struct task_ids ids = subject_of(event, record);
+        struct task_ids ids = record_subject(event, record);
         add_item(batch,
                  &(struct batch_item){record, event,
                                       machine_snapshot(&session->machine, ids.pid, ids.tid), 0});
+    }
+    if (record->type == PERF_RECORD_EXIT && sequencer->consumer->forgets_exited_threads) {
+        struct task_ids ids = record_subject(event, record);
+        machine_forget_name(&session->machine, machine_thread(&session->machine, ids.pid, ids.tid));
     }
 }
 

@@ -43,6 +43,9 @@ struct consumer {
     /* Use one worker, which then sees everything in order and may read the machine. */
     bool sequential;
 
+    /* Call a thread ":TID" once it has exited, as perf script does. */
+    bool forgets_exited_threads;
+
     /* Called before the run, and again if a pipe describes more events later. May be NULL. */
     struct error *(*prepare)(void *context, struct session *session);
 

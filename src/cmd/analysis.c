@@ -1,0 +1,103 @@
+#include "cmd/analysis.h"
+
+#include "base/file.h"
+#include "perfdata/header_text.h"
+#include "ui/output.h"
+
+#include <unistd.h>
+
+#define SETTINGS struct analysis_settings
+const struct option input_options[] = {
+    OPT_STRING('i', "input", input, "file", "the recording; - is standard input"),
+    OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+    OPT_COUNTER('v', "verbose", verbose, "show more, such as C++ parameter lists"),
+    OPT_END,
+};
+
+const struct option analysis_options[] = {
+    {OPTION_TABLE, .table = input_options},
+    OPT_STRING('k', "vmlinux", symbols.vmlinux, "file", "the kernel's image"),
+    OPT_FLAG(0, "ignore-vmlinux", symbols.ignore_vmlinux, "do not look for the kernel's image"),
+    OPT_STRING(0, "kallsyms", symbols.kallsyms, "file", "a copy of /proc/kallsyms"),
+    OPT_STRING(0, "symfs", symbols.symfs, "directory", "look for binaries under this folder"),
+    OPT_CHOICE(0, "demangle", demangle, "demangle names (default)"),
+    OPT_FLAG(0, "demangle-kernel", demangle_kernel, "demangle the kernel's names too"),
+    OPT_CHOICE(0, "inline", show_inline, "show inlined functions (default in dwarf stacks)"),
+    OPT_FLAG(0, "full-source-path", full_source_path, "show source files with their folders"),
+    OPT_NUMBER(0, "max-stack", max_stack, "n", "use only the innermost n frames of each stack"),
+    OPT_FLAG(0, "no-itrace", no_itrace, "leave hardware traces out"),
+    OPT_STRING('c', "comms", filter.comms, "comm[,comm...]", "only these commands"),
+    OPT_STRING('d', "dsos", filter.dsos, "dso[,dso...]", "only these objects"),
+    OPT_STRING('S', "symbols", filter.symbols, "symbol[,symbol...]", "only these symbols"),
+    OPT_STRING(0, "pid", filter.pids, "pid[,pid...]", "only these processes"),
+    OPT_STRING(0, "tid", filter.tids, "tid[,tid...]", "only these threads"),
+    OPT_STRING('C', "cpu", filter.cpus, "cpus", "only these CPUs, such as 0-3,8"),
+    OPT_STRING(0, "time", filter.time, "span", "only these times: start,stop or 10%/2 or 0%-10%"),
+    OPT_END,
+};
+#undef SETTINGS
+
+#define SETTINGS struct header_settings
+const struct option header_options[] = {
+    OPT_FLAG(0, "header", show, "first show what the recording says about itself"),
+    OPT_FLAG(0, "header-only", only, "show nothing but that"),
+    OPT_FLAG('I', "show-info", full, "with --header, add the machine's topology"),
+    OPT_END,
+};
+
+struct reader_input analysis_input(const struct analysis_settings *settings)
+{
+    struct reader_input input = {.path = settings->input, .force = settings->force};
+    struct stat status;
+    if (!input.path || !*input.path)
+        input.path = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+    return input;
+}
+
+static struct error *check_path(const char *option, const char *path)
+{
+    return path && *path && access(path, R_OK) ? error_errno("%s %s", option, path) : NULL;
+}
+
+struct error *analysis_open(struct analysis *analysis, const struct analysis_settings *settings,
+                            struct notices *notices)
+{
+    *analysis = (struct analysis){.settings = settings};
+    analysis->inlining = settings->show_inline == CHOICE_UNSET ? INLINE_UNWOUND
+                         : settings->show_inline == CHOICE_YES ? INLINE_ALWAYS
+                                                               : INLINE_NEVER;
+    struct session_options options = {analysis_input(settings), settings->symbols};
+    TRY(check_path("--symfs", options.symbols.symfs));
+    TRY(check_path("--vmlinux", options.symbols.vmlinux));
+    TRY(check_path("--kallsyms", options.symbols.kallsyms));
+    enum demangling style = settings->verbose ? DEMANGLE_SIGNATURES : DEMANGLE_NAMES;
+    options.symbols.demangling = choice_or(settings->demangle, true) ? style : DEMANGLE_NOTHING;
+    options.symbols.kernel_demangling = settings->demangle_kernel ? style : DEMANGLE_NOTHING;
+    TRY(session_open(&options, notices, &analysis->session));
+    return filter_init(&analysis->filter, &settings->filter, analysis->session->recording);
+}
+
+struct error *analysis_run(struct analysis *analysis, const struct consumer *consumer)
+{
+    struct session *session = analysis->session;
+    TRY(session_run(session, consumer));
+    if (session->census.records[RECORD_AUXTRACE] && !analysis->settings->no_itrace)
+        notices_add(session->notices,
+                    "the recording holds a hardware trace, which was not decoded");
+    return NULL;
+}
+
+void analysis_close(struct analysis *analysis)
+{
+    filter_free(&analysis->filter);
+    session_close(&analysis->session);
+}
+
+struct error *analysis_show_header(const struct analysis *analysis,
+                                   const struct header_settings *settings)
+{
+    AUTO_TEXT text = {0};
+    if (settings->show || settings->only)
+        header_describe(analysis->session->reader, settings->full, &text);
+    return output_flush(&text);
+}

@@ -1,0 +1,46 @@
+/* The options and the set-up that every command which reads a recording shares. */
+#pragma once
+
+#include "cmd/command.h"
+#include "session/filter.h"
+
+struct analysis_settings {
+    const char *input;
+    bool force, demangle_kernel, full_source_path, no_itrace;
+    int verbose;
+    enum choice demangle, show_inline;
+    u64 max_stack; /* 0 for no limit */
+    struct symbol_options symbols;
+    struct filter_options filter;
+};
+
+/* Both fill a struct analysis_settings. The second table includes the first. */
+extern const struct option input_options[], analysis_options[];
+
+/* With no -i: standard input if that is a pipe, and otherwise perf.data. */
+struct reader_input analysis_input(const struct analysis_settings *settings);
+
+struct analysis {
+    const struct analysis_settings *settings;
+    struct session *session;
+    struct filter filter;
+    enum inlining inlining;
+};
+
+/* Must be closed even if this fails. */
+struct error *analysis_open(struct analysis *analysis, const struct analysis_settings *settings,
+                            struct notices *notices) MUST_USE;
+struct error *analysis_run(struct analysis *analysis, const struct consumer *consumer) MUST_USE;
+void analysis_close(struct analysis *analysis);
+
+#define AUTO_ANALYSIS CLEANUP(analysis_close) struct analysis
+
+struct header_settings {
+    bool show, only, full;
+};
+
+extern const struct option header_options[];
+
+/* Prints the header if that was asked for. */
+struct error *analysis_show_header(const struct analysis *analysis,
+                                   const struct header_settings *settings) MUST_USE;

@@ -1,0 +1,156 @@
+#include "cmd/report/report.h"
+
+#include <math.h>
+
+/* The index of the first name that `word` abbreviates, or -1. */
+static int pick(const char *word, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        if (string_starts(names[i], word))
+            return i;
+    return -1;
+}
+
+static bool parse_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end != text && !*end && isfinite(*percent) && *percent >= 0;
+}
+
+static bool apply_graph_word(struct report_settings *settings, const char *word, bool *had_number)
+{
+    static const char *const forms[] = {"graph", "fractal", "flat", "folded", "none", NULL};
+    static const char *const orders[] = {"caller", "callee", NULL};
+    static const char *const keys[] = {"function", "address", "srcline", NULL};
+    static const char *const values[] = {"percent", "period", "count", NULL};
+    if (pick(word, forms) >= 0) {
+        settings->graph.form = (enum graph_form)pick(word, forms);
+    } else if (pick(word, orders) >= 0) {
+        settings->callers_first = pick(word, orders) ? CHOICE_NO : CHOICE_YES;
+    } else if (pick(word, keys) >= 0) {
+        settings->graph.key = (enum chain_key)pick(word, keys);
+    } else if (pick(word, values) >= 0) {
+        settings->graph.value = (enum graph_value)pick(word, values);
+    } else if (*had_number) {
+        return parse_u64(word, &settings->graph.print_limit);
+    } else {
+        *had_number = settings->has_threshold = true;
+        return parse_percent(word, &settings->graph.threshold);
+    }
+    return true;
+}
+
+static struct error *choose_graph(void *context, const char *value)
+{
+    struct report_settings *settings = context;
+    AUTO_WORDS parts = {0};
+    bool had_number = false;
+    settings->graph_was_asked_for = true;
+    words_split(&parts, value ? value : "", ",");
+    vec_each (word, &parts)
+        if (!apply_graph_word(settings, *word, &had_number))
+            return error_new(
+                "'%s' is not a form (graph, fractal, flat, folded, none), a threshold, "
+                "an order (caller, callee), a key (function, address, srcline) or a "
+                "value (percent, period, count)",
+                *word);
+    return NULL;
+}
+
+static struct error *refuse_graph(void *context, UNUSED const char *value)
+{
+    return choose_graph(context, "none");
+}
+
+static bool is_not_an_option(const char *word)
+{
+    return word[0] != '-';
+}
+
+static struct error *choose_limit(void *settings, const char *value)
+{
+    return parse_percent(value, &((struct report_settings *)settings)->percent_limit)
+               ? NULL
+               : error_new("'%s' is not a percentage", value);
+}
+
+static struct error *choose_base(void *settings, const char *value)
+{
+    ((struct report_settings *)settings)->relative = string_equals(value, "relative");
+    return string_equals(value, "relative") || string_equals(value, "absolute")
+               ? NULL
+               : error_new("'%s' is neither relative nor absolute", value);
+}
+
+static struct error *choose_quantum(void *settings, const char *value)
+{
+    u64 *quantum = &((struct report_settings *)settings)->time_quantum;
+    return (parse_u64(value, quantum) || parse_duration(value, quantum)) && *quantum
+               ? NULL
+               : error_new("'%s' is not a time such as 100ms", value);
+}
+
+static struct error *choose_widths(void *settings, const char *value)
+{
+    const u64 widest = 4096;
+    AUTO_WORDS numbers = {0};
+    words_split(&numbers, value, ",");
+    vec_each (number, &numbers) {
+        u64 width;
+        if (!parse_u64(*number, &width) || width > widest)
+            return error_new("'%s' is not a width", *number);
+        vec_push(&((struct report_settings *)settings)->widths, (int)width);
+    }
+    return NULL;
+}
+
+#define SETTINGS struct report_settings
+const struct option report_options[] = {
+    OPT_FLAG(0, "stdio", stdio, "print text"),
+    OPT_FLAG('q', "quiet", quiet, "leave the comment lines out"),
+    OPT_STRING('s', "sort", sort, "key[,key...]",
+               "comm, pid, tid, dso, symbol, cpu, srcline, srcfile, parent, time, trace, cgroup"),
+    OPT_STRING('F', "fields", fields, "key[,key...]",
+               "columns: sort keys, overhead, overhead_children, overhead_sys, overhead_us, "
+               "sample, period"),
+    OPT_CHOICE(0, "children", children, "count samples for their callers too (default)"),
+    {OPTION_CALLBACK, 'g', "call-graph", "form,threshold[,limit],order,key,value",
+     "how to show stacks (default graph,0.5,caller,function,percent)", .callback = choose_graph,
+     .argument_is_optional = true, .accepts = is_not_an_option},
+    OPT_CALL(0, "no-call-graph", refuse_graph, NULL, NULL),
+    OPT_FLAG('G', "inverted", inverted, "show stacks with callers first"),
+    OPT_FLAG('n', "show-nr-samples", show_samples, "add a column of sample counts"),
+    OPT_FLAG(0, "show-total-period", show_period, "add a column of periods"),
+    OPT_FLAG(0, "show-cpu-utilization", show_cpu_modes, "add columns for kernel and user time"),
+    OPT_STRING('t', "field-separator", separator, "separator", "put this between columns"),
+    OPT_CALL('w', "column-widths", choose_widths, "width[,width...]", "fix the widths of columns"),
+    OPT_CALL(0, "percent-limit", choose_limit, "percent", "leave out rows and branches below this"),
+    OPT_CALL(0, "percentage", choose_base, "relative|absolute", "what filtered percentages are of"),
+    OPT_STRING('p', "parent", parent, "regex", "the callers that the key 'parent' looks for"),
+    OPT_FLAG('x', "exclude-other", exclude_other, "only samples that have such a caller"),
+    OPT_STRING(0, "ignore-callees", ignore_callees, "regex", "treat these functions as leaves"),
+    OPT_FLAG('U', "hide-unresolved", hide_unresolved, "only what has a symbol"),
+    OPT_CHOICE(0, "group", group, "show events side by side"),
+    OPT_CHOICE(0, "skip-empty", skip_empty, "leave out events with no samples (default)"),
+    OPT_FLAG(0, "stats", stats, "count the records of each type"),
+    OPT_FLAG(0, "ns", nanoseconds, "show times with 9 decimals"),
+    OPT_CALL(0, "time-quantum", choose_quantum, "time",
+             "the step of the key 'time' (default 100ms)"),
+    OPT_FLAG(0, "raw-trace", raw_trace, "show tracepoint fields without their format"),
+    OPT_FLAG(0, "no-branch-stack", no_branch_stack, "report samples, not their branches"),
+    OPT_TABLE(header, header_options),
+    OPT_TABLE(analysis, analysis_options),
+    OPT_END,
+};
+
+const char report_unsupported[] =
+    "D:dump-raw-trace "
+    "dlfilter dlarg "
+    "source asm-raw M:disassembler-style prefix prefix-strip objdump addr2line percent-type "
+    "b:branch-stack branch-history stitch-lbr total-cycles "
+    "itrace "
+    "tui stdio-color "
+    "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "
+    "mem-mode samples show-ref-call-graph socket-filter H:hierarchy disable-order switch-on "
+    "switch-off show-on-off-events";

@@ -1,0 +1,211 @@
+/* Settles columns, order and detail from the options and from what the recording holds. */
+#include "cmd/report/report.h"
+
+#define DEFAULT_PARENT "^sys_|^do_page_fault"
+#define DEFAULT_THRESHOLD 0.5
+#define DEFAULT_QUANTUM (100 * NS_PER_MS)
+
+static const char *default_keys(const struct recording *recording)
+{
+    bool all_tracepoints = recording->events.count;
+    vec_each (event, &recording->events)
+        all_tracepoints &= (*event)->attr.type == PERF_TYPE_TRACEPOINT || event_is_dummy(*event);
+    return all_tracepoints && !event_is_dummy(recording->events.items[0]) ? "trace"
+                                                                          : "comm,dso,symbol";
+}
+
+static void append_missing(column_list *list, const column_list *more)
+{
+    vec_each (column, more)
+        if (!column_list_has(list, (*column)->name))
+            vec_push(list, *column);
+}
+
+static void remove_column(column_list *list, const char *name)
+{
+    size_t kept = 0;
+    vec_each (column, list)
+        if (!string_equals((*column)->name, name))
+            list->items[kept++] = *column;
+    list->count = kept;
+}
+
+static struct error *choose_keys(column_list *keys, const struct report_settings *settings,
+                                 const struct recording *recording, bool fields_are_exact)
+{
+    const char *sort = settings->sort;
+    if (sort ? *sort == '+' : !fields_are_exact)
+        TRY(column_list_add(keys, default_keys(recording)));
+    if (sort)
+        TRY(error_within(column_list_add(keys, sort + (*sort == '+')), "--sort"));
+    if (sort && !keys->count)
+        return error_new("--sort names no key");
+    /* perf adds this column when the key is spelled out, and scripts count on its place. */
+    if (sort && strstr(sort, "symbol"))
+        TRY(column_list_add(keys, "ipc_null"));
+    return settings->parent || settings->exclude_other ? column_list_add(keys, "parent") : NULL;
+}
+
+static struct error *choose_columns(struct report_plan *plan,
+                                    const struct report_settings *settings,
+                                    const struct recording *recording)
+{
+    const char *fields = settings->fields;
+    bool fields_are_exact = fields && *fields != '+';
+    AUTO_VEC column_list keys = {0};
+    TRY(choose_keys(&keys, settings, recording, fields_are_exact));
+    if (!fields_are_exact) {
+        TRY(column_list_add(&plan->columns, "overhead_children,overhead"));
+        vec_each (column, &plan->columns)
+            if (!column_list_has(&keys, (*column)->name))
+                vec_push(&plan->order, *column);
+        TRY(column_list_add(&plan->columns,
+                            settings->show_cpu_modes ? "overhead_sys,overhead_us" : ""));
+        TRY(column_list_add(&plan->columns, settings->show_samples ? "sample" : ""));
+        TRY(column_list_add(&plan->columns, settings->show_period ? "period" : ""));
+    }
+    if (fields)
+        TRY(error_within(column_list_add(&plan->columns, fields + !fields_are_exact), "--fields"));
+    append_missing(&plan->order, &keys);
+    append_missing(&plan->columns, &keys);
+    append_missing(&plan->order, &plan->columns);
+    if (!plan->histogram.children) {
+        remove_column(&plan->columns, "overhead_children");
+        remove_column(&plan->order, "overhead_children");
+    }
+    return plan->columns.count ? NULL : error_new("--fields names no column");
+}
+
+/* A column whose filter has one name is the same in every row, so it becomes a comment. */
+static void elide_columns(struct report_plan *plan, const struct filter *filter)
+{
+    AUTO_VEC column_list kept = {0};
+    bool has_key = false;
+    vec_each (entry, &plan->columns) {
+        const char *name = (*entry)->name;
+        const words *names = string_equals(name, "comm")     ? &filter->comms
+                             : string_equals(name, "dso")    ? &filter->dsos
+                             : string_equals(name, "symbol") ? &filter->symbols
+                                                             : NULL;
+        if (names && names->count == 1) {
+            text_format(&plan->notes, "# %s: %s\n", name, names->items[0]);
+        } else {
+            has_key |= !(*entry)->value;
+            vec_push(&kept, *entry);
+        }
+    }
+    if (has_key) {
+        plan->columns.count = 0;
+        append_missing(&plan->columns, &kept);
+    }
+}
+
+static struct error *compile(regex_t *compiled, const char *pattern, const regex_t **result)
+{
+    char reason[128];
+    int status = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (!status) {
+        *result = compiled;
+        return NULL;
+    }
+    regerror(status, compiled, reason, sizeof(reason));
+    return error_new("'%s' is not a regular expression: %s", pattern, reason);
+}
+
+static struct error *plan_profile(struct report_plan *plan, const struct report_settings *settings,
+                                  const struct analysis *analysis, u64 sample_type)
+{
+    struct profile_options *profile = &plan->profile;
+    *profile = (struct profile_options){
+        .filter = &analysis->filter,
+        .inlining = analysis->inlining,
+        .max_stack = settings->analysis.max_stack,
+        .time_quantum = settings->time_quantum ? settings->time_quantum : DEFAULT_QUANTUM,
+        .full_source_path = settings->analysis.full_source_path,
+        .raw_trace = settings->raw_trace,
+        .hide_unresolved = settings->hide_unresolved,
+    };
+    vec_each (column, &plan->order)
+        profile->details |= (*column)->details;
+    if (plan->histogram.children || plan->histogram.shows_chains)
+        profile->details |= DETAIL_CHAIN;
+    if (plan->histogram.shows_chains)
+        profile->details |= DETAIL_SYMBOL |
+                            (settings->graph.key != CHAIN_BY_FUNCTION ? DETAIL_LINE : 0) |
+                            (settings->graph.key == CHAIN_BY_ADDRESS ? DETAIL_ADDRESS : 0);
+    if ((profile->details & DETAIL_PARENT || settings->ignore_callees) &&
+        !(sample_type & PERF_SAMPLE_CALLCHAIN))
+        return error_new("the recording has no stacks to find callers in; record with -g");
+    if (profile->details & DETAIL_CPU && !(sample_type & PERF_SAMPLE_CPU))
+        notices_add(analysis->session->notices,
+                    "the samples do not say which CPU they are from; record with --sample-cpu");
+    if (profile->details & DETAIL_TIME && !(sample_type & PERF_SAMPLE_TIME))
+        return error_new("the samples have no times to sort by; record with -T");
+    if (profile->details & DETAIL_PARENT)
+        TRY(compile(&plan->parent, settings->parent ? settings->parent : DEFAULT_PARENT,
+                    &profile->parent));
+    return settings->ignore_callees
+               ? compile(&plan->ignore_callees, settings->ignore_callees, &profile->ignore_callees)
+               : NULL;
+}
+
+static enum grouping choose_grouping(const struct report_settings *settings,
+                                     const struct recording *recording)
+{
+    bool has_groups = false;
+    vec_each (event, &recording->events)
+        has_groups |= (*event)->group_size > 1;
+    return settings->group == CHOICE_NO                   ? GROUP_NONE
+           : settings->group == CHOICE_YES && !has_groups ? GROUP_ALL
+                                                          : GROUP_AS_RECORDED;
+}
+
+struct error *report_plan_make(struct report_plan *plan, const struct report_settings *settings,
+                               const struct analysis *analysis)
+{
+    const struct session *session = analysis->session;
+    u64 sample_type = recording_sample_type(session->recording);
+    bool has_chains = sample_type & PERF_SAMPLE_CALLCHAIN;
+    bool wants_children = choice_or(settings->children, true);
+    struct graph_style graph = settings->graph;
+    if (!settings->has_threshold)
+        graph.threshold = settings->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
+    graph.omits_first = !settings->fields && settings->sort && string_starts(settings->sort, "sym");
+    graph.separator = settings->separator ? settings->separator : ";";
+    *plan = (struct report_plan){
+        .histogram = {.order = &plan->order,
+                      .style = {&session->machine, settings->analysis.verbose,
+                                settings->nanoseconds},
+                      .grouping = choose_grouping(settings, session->recording),
+                      .children = wants_children && has_chains,
+                      .callers_first =
+                          settings->inverted || choice_or(settings->callers_first, wants_children),
+                      .shows_chains = has_chains && graph.form != GRAPH_NONE,
+                      .only_with_parent = settings->exclude_other,
+                      .relative = settings->relative,
+                      .chain_percent =
+                          graph.form == GRAPH_FRACTAL ? settings->percent_limit : graph.threshold},
+        .table = {&plan->columns, settings->separator, &settings->widths, settings->quiet,
+                  !choice_or(settings->skip_empty, true), settings->percent_limit, graph,
+                  session->worker_count},
+    };
+    if (settings->graph_was_asked_for && graph.form != GRAPH_NONE && !has_chains)
+        return error_new("-g: the recording has no stacks; record with -g or --call-graph unwind");
+    if (settings->separator && string_equals(settings->separator, "."))
+        return error_new(
+            "-t: '.' cannot be the separator, because it stands in for the separator in names");
+    TRY(choose_columns(plan, settings, session->recording));
+    elide_columns(plan, &analysis->filter);
+    return plan_profile(plan, settings, analysis, sample_type);
+}
+
+void report_plan_free(struct report_plan *plan)
+{
+    if (plan->profile.parent)
+        regfree(&plan->parent);
+    if (plan->profile.ignore_callees)
+        regfree(&plan->ignore_callees);
+    vec_free(&plan->order);
+    vec_free(&plan->columns);
+    text_free(&plan->notes);
+}

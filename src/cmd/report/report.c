@@ -1,0 +1,110 @@
+#include "cmd/report/report.h"
+
+#include "ui/output.h"
+
+static void describe_events(const struct table *table, const struct table_style *style,
+                            struct text *out)
+{
+    const struct event *leader = table->events.items[0].event;
+    if (table->events.count == 1) {
+        text_format(out, "event '%s'", leader->name);
+        return;
+    }
+    bool is_forced = leader->group_size != table->events.count;
+    text_add(out, "events '");
+    if (!is_forced)
+        text_format(out, "%s { ", leader->group_name ? leader->group_name : "anon group");
+    size_t start = out->size;
+    vec_each (member, &table->events)
+        if (member->total.samples || style->shows_empty_events)
+            text_format(out, "%s%s", out->size > start ? ", " : "", member->event->name);
+    text_add(out, is_forced ? "'" : " }'");
+}
+
+static void describe_table(const struct table *table, struct tally total,
+                           const struct report_settings *settings, const struct table_style *style,
+                           struct text *out)
+{
+    const char *unit = " KMG";
+    for (; total.samples > 1000 && unit[1]; unit++)
+        total.samples /= 1000;
+    text_format(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
+    describe_events(table, style, out);
+    if (settings->analysis.filter.time)
+        text_format(out, " (time slices: %s)", settings->analysis.filter.time);
+    text_format(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+}
+
+static struct error *print_tables(const struct histogram *histogram, const struct report_plan *plan,
+                                  const struct report_settings *settings,
+                                  const struct census *census)
+{
+    AUTO_TEXT out = {0};
+    CLEANUP(chain_classes_free) struct chain_classes classes = {0};
+    if (plan->histogram.shows_chains)
+        chain_classes_init(&classes, histogram->profile, plan->table.graph.key);
+    if (!settings->quiet) {
+        if (!settings->header.show)
+            text_add(&out, "# To display the perf.data header info, please use "
+                           "--header/--header-only options.\n#\n");
+        text_bytes(&out, plan->notes.data, plan->notes.size);
+        text_format(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", census->lost_samples);
+    }
+    vec_each (table, &histogram->tables) {
+        struct tally total = {0};
+        vec_each (member, &table->events)
+            tally_add(&total, member->total);
+        if (!total.samples && !plan->table.shows_empty_events)
+            continue;
+        if (!settings->quiet)
+            describe_table(table, total, settings, &plan->table, &out);
+        TRY(output_flush(&out));
+        TRY(table_print(histogram, table, &classes, &plan->table));
+        text_add(&out, "\n\n");
+    }
+    if (!settings->quiet)
+        text_add(&out, "#\n# (Tip: 'sear help report' lists the sort keys and filters)\n#\n");
+    return output_flush(&out);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+    const struct report_settings *settings = parsed;
+    AUTO_ANALYSIS analysis = {0};
+    TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
+    TRY(analysis_show_header(&analysis, &settings->header));
+    if (settings->header.only)
+        return NULL;
+    if (settings->stats)
+        return report_print_stats(&analysis, settings);
+
+    struct session *session = analysis.session;
+    CLEANUP(report_plan_free) struct report_plan plan = {0};
+    AUTO_PROFILE profile = {0};
+    AUTO_HISTOGRAM histogram = {0};
+    TRY(report_plan_make(&plan, settings, &analysis));
+    profile_init(&profile, &plan.profile);
+    struct consumer consumer = profile_consumer(&profile);
+    TRY(analysis_run(&analysis, &consumer));
+    if (!session->census.samples) {
+        notices_add(session->notices, "%s has no samples", reader_name(session->reader));
+        return NULL;
+    }
+    profile_finish(&profile);
+    histogram_build(&histogram, &profile, session->recording, &plan.histogram);
+    return print_tables(&histogram, &plan, settings, &session->census);
+}
+
+static void free_settings(void *settings)
+{
+    vec_free(&((struct report_settings *)settings)->widths);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show where a recording spent its time",
+    .syntax = {report_options, report_unsupported},
+    .settings_size = sizeof(struct report_settings),
+    .run = run,
+    .free_settings = free_settings,
+};

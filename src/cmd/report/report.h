@@ -1,0 +1,43 @@
+/* The state that the parts of the report command share. */
+#pragma once
+
+#include "cmd/analysis.h"
+#include "ui/table_text.h"
+
+struct report_settings {
+    struct analysis_settings analysis;
+    struct header_settings header;
+    const char *sort, *fields, *separator, *parent, *ignore_callees;
+    bool stdio, quiet, stats, nanoseconds, raw_trace, hide_unresolved, exclude_other, inverted;
+    bool show_samples, show_period, show_cpu_modes, relative, no_branch_stack;
+    enum choice children, group, skip_empty;
+    double percent_limit;
+    u64 time_quantum;
+    int_vec widths;
+
+    /* From -g. */
+    struct graph_style graph;
+    bool graph_was_asked_for, has_threshold;
+    enum choice callers_first;
+};
+
+extern const struct option report_options[];
+extern const char report_unsupported[];
+
+/* What the settings come to for one recording. */
+struct report_plan {
+    column_list order, columns;
+    regex_t parent, ignore_callees;
+    struct profile_options profile;
+    struct histogram_options histogram;
+    struct table_style table;
+    struct text notes; /* comment lines for the columns that a filter made needless */
+};
+
+/* The plan must be freed even if this fails, and must not move. */
+struct error *report_plan_make(struct report_plan *plan, const struct report_settings *settings,
+                               const struct analysis *analysis) MUST_USE;
+void report_plan_free(struct report_plan *plan);
+
+struct error *report_print_stats(struct analysis *analysis, const struct report_settings *settings)
+    MUST_USE;

@@ -1,0 +1,146 @@
+/* Frames are nearly all of script's output, so each is rendered once and from then on copied. */
+#include "cmd/script/script.h"
+
+#define MEMO_LIMIT (32 * MIB)
+#define COPY_UNIT 32 /* texts are copied in whole units, which both buffers have room for */
+
+/* A use for each way to print one address. */
+enum { STYLE_ALONE = LOOKUP_COUNT, STYLE_COUNT };
+
+static void describe_symbol(struct text *out, struct frame *frame, const struct symbol *symbol,
+                            u64 fields)
+{
+    if (!(fields & FIELD(SYM)))
+        return;
+    text_char(out, ' ');
+    text_add(out, symbol ? symbol->name : "[unknown]");
+    if (symbol && fields & FIELD(SYMOFF)) {
+        text_add(out, "+0x");
+        text_hex(out, frame_address(frame) - symbol->start, 0);
+    }
+}
+
+static void describe_object(struct text *out, struct frame *frame, u64 fields)
+{
+    if (!(fields & FIELD(DSO)))
+        return;
+    text_add(out, " (");
+    enum object_kind kind = frame ? frame->object->recorded.kind : OBJECT_NAMELESS;
+    text_add(out, !frame                  ? "[unknown]"
+                  : kind == OBJECT_MODULE ? frame->object->name
+                                          : frame->object->recorded.path);
+    if (fields & FIELD(DSOFF) &&
+        (kind == OBJECT_FILE || kind == OBJECT_VDSO || kind == OBJECT_MODULE)) {
+        text_add(out, "+0x");
+        text_hex(out, frame->offset, 0);
+    }
+    text_char(out, ')');
+}
+
+void script_describe_frame(struct text *out, struct frame *frame, u64 fields)
+{
+    describe_symbol(out, frame, fields & FIELD(SYM) ? frame_symbol(frame) : NULL, fields);
+    describe_object(out, frame, fields);
+}
+
+static void render_inlined(struct text *out, const struct location *location,
+                           const struct inline_chain *chain, u64 fields, bool full_path)
+{
+    for (size_t i = 0; i < chain->count; i++) {
+        const struct inlined_frame *entry = &chain->frames[i];
+        bool is_inlined = i + 1 < chain->count;
+        text_char(out, '\t');
+        text_hex(out, location->ip, 16);
+        describe_symbol(out, location->frame, entry->symbol, fields);
+        if (!is_inlined)
+            describe_object(out, location->frame, fields);
+        if (fields & FIELD(SRCLINE)) {
+            text_add(out, "\n  ");
+            if (!source_line_format(out, entry->line, full_path))
+                frame_format_line(out, location->frame, full_path);
+        }
+        text_add(out, is_inlined ? " (inlined)\n" : "\n");
+    }
+}
+
+static void render(struct worker *worker, struct text *out, const struct location *location,
+                   u64 fields, unsigned style)
+{
+    const struct script_worker *state = worker->state;
+    bool full_path = state->script->settings->analysis.full_source_path;
+    const struct inline_chain *chain =
+        style == STYLE_ALONE ? NULL
+                             : stack_inline_chain(worker->session->frames, location->frame, style,
+                                                  fields & FIELD(SRCLINE));
+    if (chain) {
+        render_inlined(out, location, chain, fields, full_path);
+        return;
+    }
+    text_char(out, style == STYLE_ALONE ? ' ' : '\t');
+    text_hex(out, location->ip, 16);
+    script_describe_frame(out, location->frame, fields);
+    if (fields & FIELD(SRCLINE) && location->frame) {
+        text_add(out, "\n  ");
+        frame_format_line(out, location->frame, full_path);
+    }
+    if (style != STYLE_ALONE)
+        text_char(out, '\n');
+}
+
+/* A memo is the offset of a text, which has its 32-bit length in front of it. */
+static u32 memorize(struct worker *worker, const struct location *location, u64 fields,
+                    unsigned style)
+{
+    struct text *texts = &((struct script_worker *)worker->state)->frame_texts;
+    text_u32(texts, 0);
+    size_t start = texts->size;
+    render(worker, texts, location, fields, style);
+    text_escape_from(texts, start);
+    u32 length = (u32)(texts->size - start);
+    text_reserve(texts, COPY_UNIT);
+    memcpy(texts->data + start - sizeof(length), &length, sizeof(length));
+    return (u32)start;
+}
+
+static inline void print_address(struct worker *worker, const struct text *texts,
+                                 const struct space *space, u64 ip,
+                                 const struct event_layout *layout, unsigned style)
+{
+    struct location *location = resolver_locate(&worker->resolver, space, ip,
+                                                USE_CONSUMER + layout->kind * STYLE_COUNT + style);
+    if (UNLIKELY(!location->memo))
+        location->memo = memorize(worker, location, layout->fields, style);
+    const char *from = texts->data + location->memo;
+    size_t length = ((const unaligned_u32 *)from)[-1];
+    char *to = text_reserve(worker->out, length + COPY_UNIT);
+    worker->out->size += length;
+    for (size_t at = 0; at < length; at += COPY_UNIT)
+        memcpy(to + at, from + at, COPY_UNIT);
+}
+
+void script_print_place(struct worker *worker, const struct observation *observation,
+                        const struct event_layout *layout)
+{
+    struct script_worker *state = worker->state;
+    const struct analysis *analysis = &state->script->analysis;
+    struct text *texts = &state->frame_texts;
+    if (UNLIKELY(texts->size > MEMO_LIMIT)) {
+        resolver_clear(&worker->resolver);
+        texts->size = 0;
+    }
+    if (!layout->shows_chain) {
+        print_address(worker, texts, observation_space(observation), observation->sample.ip, layout,
+                      STYLE_ALONE);
+        return;
+    }
+    const struct stack *stack = worker_stack(worker, observation, analysis->settings->max_stack);
+    text_char(worker->out, '\n');
+    for (size_t index = 0; index < stack->run_count; index++) {
+        struct stack_run run = stack->runs[index];
+        enum frame_lookup callers = stack_run_lookup(&run, analysis->inlining, false);
+        print_address(worker, texts, run.space, run.ips[0], layout,
+                      stack_run_lookup(&run, analysis->inlining, true));
+        for (size_t i = 1; i < run.count; i++)
+            print_address(worker, texts, run.space, run.ips[i], layout, callers);
+    }
+}

@@ -1,0 +1,182 @@
+#include "cmd/script/script.h"
+
+#include "ui/output.h"
+
+static struct error *choose_fields(void *settings, const char *list)
+{
+    return fields_parse(&((struct script_settings *)settings)->fields, list);
+}
+
+#define SETTINGS struct script_settings
+static const struct option options[] = {
+    OPT_CALL('F', "fields", choose_fields, "list",
+             "fields to show, such as comm,tid,ip,sym or +pid or trace:-cpu"),
+    OPT_FLAG('G', "hide-call-graph", hide_chains, "show the sampled address, not the stack"),
+    OPT_FLAG(0, "ns", nanoseconds, "show times with 9 decimals"),
+    OPT_FLAG(0, "reltime", relative_times, "show times since the first sample"),
+    OPT_FLAG(0, "deltatime", delta_times, "show times since the previous sample"),
+    OPT_FLAG(0, "show-task-events", show_tasks, "show forks, exits and changes of name"),
+    OPT_FLAG(0, "show-mmap-events", show_mmaps, "show mappings"),
+    OPT_FLAG(0, "show-switch-events", show_switches, "show context switches"),
+    OPT_FLAG(0, "show-namespace-events", show_namespaces, "show namespaces"),
+    OPT_FLAG(0, "show-cgroup-events", show_cgroups, "show new cgroups"),
+    OPT_FLAG(0, "show-lost-events", show_losses, "show where records were lost"),
+    OPT_FLAG(0, "show-round-events", show_rounds, "show where the recorder ended a round"),
+    OPT_FLAG(0, "show-bpf-events", show_bpf, "show BPF programs and their symbols"),
+    OPT_FLAG(0, "show-text-poke-events", show_text_pokes, "show changes to the kernel's code"),
+    OPT_TABLE(header, header_options),
+    OPT_TABLE(analysis, analysis_options),
+    OPT_END,
+};
+
+static const char unsupported[] =
+    "D:dump-raw-trace dump-unsorted-raw-trace "
+    "list-dlfilters dlfilter dlarg "
+    "addr2line "
+    "stitch-lbr max-blocks "
+    "itrace insn-trace xed call-trace call-ret-trace graph-function "
+    "L:Latency l:list s:script g:gen-script d:debug-mode a:all-cpus addr-range stop-bt "
+    "show-kernel-path per-event-dump guestmount guestvmlinux guestkallsyms guestmodules "
+    "guest-code switch-on switch-off show-on-off-events";
+
+static void free_layouts(struct script *script)
+{
+    vec_each (layout, &script->layouts)
+        text_free(&layout->label);
+    vec_free(&script->layouts);
+}
+
+static struct event_layout lay_out(const struct script_settings *settings,
+                                   const struct event *event, const u64 *fields_by_kind)
+{
+    const struct perf_event_attr *attr = &event->attr;
+    struct event_layout layout = {.kind = event_kind(event)};
+    bool is_software = attr->type == PERF_TYPE_SOFTWARE;
+    layout.fields = fields_by_kind[layout.kind];
+    layout.shows_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !settings->hide_chains;
+    layout.is_branch = attr->type == PERF_TYPE_HARDWARE &&
+                       (u32)attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
+                       attr->sample_period == 1;
+    layout.address_has_symbol =
+        layout.is_branch || (is_software && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                             attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                                             attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ));
+    if (layout.is_branch && attr->sample_type & PERF_SAMPLE_ADDR &&
+        !settings->fields.kinds[layout.kind].touched)
+        layout.fields |= FIELD(ADDR);
+    if (!is_software || attr->config != PERF_COUNT_SW_BPF_OUTPUT)
+        layout.fields &= ~FIELD(BPF_OUTPUT);
+    return layout;
+}
+
+static struct error *prepare(void *context, struct session *session)
+{
+    struct script *script = context;
+    const struct recording *recording = session->recording;
+    u64 fields[KIND_COUNT];
+    size_t name_width = 0;
+    TRY(fields_settle(&script->settings->fields, recording, !script->settings->hide_chains,
+                      fields));
+    free_layouts(script);
+    vec_each (event, &recording->events)
+        name_width = MAX(name_width, strlen((*event)->name));
+    vec_each (event, &recording->events) {
+        struct event_layout layout = lay_out(script->settings, *event, fields);
+        text_format(&layout.label, "%*s: ", (int)name_width, (*event)->name);
+        text_escape_from(&layout.label, 0);
+        vec_push(&script->layouts, layout);
+    }
+    return NULL;
+}
+
+static void *start_worker(void *context)
+{
+    struct script_worker *state = alloc_one(struct script_worker);
+    state->script = context;
+    return state;
+}
+
+static void end_worker(UNUSED void *context, void *worker_state)
+{
+    struct script_worker *state = worker_state;
+    text_free(&state->frame_texts);
+    text_free(&state->identity.text);
+    trace_printer_free(&state->trace);
+    source_files_free(&state->sources);
+    map_free(&state->last_lines);
+    free(state);
+}
+
+static struct error *emit(UNUSED void *context, struct span text)
+{
+    return output_verbatim(text);
+}
+
+static void choose_records(const struct script_settings *settings, bool *wanted)
+{
+    wanted[PERF_RECORD_COMM] = wanted[PERF_RECORD_FORK] = wanted[PERF_RECORD_EXIT] =
+        settings->show_tasks;
+    wanted[PERF_RECORD_MMAP] = wanted[PERF_RECORD_MMAP2] = settings->show_mmaps;
+    wanted[PERF_RECORD_SWITCH] = wanted[PERF_RECORD_SWITCH_CPU_WIDE] = settings->show_switches;
+    wanted[PERF_RECORD_NAMESPACES] = settings->show_namespaces;
+    wanted[PERF_RECORD_CGROUP] = settings->show_cgroups;
+    wanted[PERF_RECORD_LOST] = settings->show_losses;
+    wanted[RECORD_FINISHED_ROUND] = settings->show_rounds;
+    wanted[PERF_RECORD_BPF_EVENT] = settings->show_bpf;
+    wanted[PERF_RECORD_KSYMBOL] = settings->show_bpf || settings->show_text_pokes;
+    wanted[PERF_RECORD_TEXT_POKE] = settings->show_text_pokes;
+}
+
+static bool needs_order(const struct script *script)
+{
+    bool ordered = script->settings->relative_times || script->settings->delta_times;
+    vec_each (layout, &script->layouts)
+        ordered |= (layout->fields & ORDERED_FIELDS) != 0;
+    /* A pipe may describe more events later, and nothing is known of their fields yet. */
+    const struct reader *reader = script->analysis.session->reader;
+    for (unsigned kind = 0; kind < KIND_COUNT && reader_layout(reader)->is_pipe; kind++)
+        ordered |= (script->settings->fields.kinds[kind].added & ORDERED_FIELDS) != 0;
+    return ordered;
+}
+
+static struct error *print_all(struct script *script, struct notices *notices)
+{
+    const struct script_settings *settings = script->settings;
+    TRY(analysis_open(&script->analysis, &settings->analysis, notices));
+    TRY(analysis_show_header(&script->analysis, &settings->header));
+    if (settings->header.only)
+        return NULL;
+    TRY(prepare(script, script->analysis.session));
+    struct consumer consumer = {.context = script,
+                                .sequential = needs_order(script),
+                                .forgets_exited_threads = true,
+                                .prepare = prepare,
+                                .worker_start = start_worker,
+                                .worker_end = end_worker,
+                                .sample = script_print_sample,
+                                .record = script_print_record,
+                                .emit = emit};
+    choose_records(settings, consumer.wanted_records);
+    return analysis_run(&script->analysis, &consumer);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+    struct script_settings *settings = parsed;
+    if (settings->relative_times && settings->delta_times)
+        return error_new("--reltime and --deltatime cannot be used together");
+    settings->analysis.filter.time_is_relative = settings->relative_times;
+    struct script script = {.settings = settings};
+    struct error *error = print_all(&script, &invocation->notices);
+    free_layouts(&script);
+    analysis_close(&script.analysis);
+    return error;
+}
+
+const struct command script_command = {
+    .name = "script",
+    .summary = "Print each sample of a recording",
+    .syntax = {options, unsupported},
+    .settings_size = sizeof(struct script_settings),
+    .run = run,
+};

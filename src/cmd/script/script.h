@@ -1,0 +1,65 @@
+/* The state that the parts of the script command share. */
+#pragma once
+
+#include "cmd/analysis.h"
+#include "cmd/script/fields.h"
+#include "object/source_files.h"
+#include "session/trace_text.h"
+
+struct script_settings {
+    struct analysis_settings analysis;
+    struct header_settings header;
+    struct field_choices fields;
+    bool hide_chains, nanoseconds, relative_times, delta_times;
+    bool show_tasks, show_mmaps, show_switches, show_namespaces, show_cgroups, show_losses;
+    bool show_rounds, show_bpf, show_text_pokes;
+};
+
+/* How one event's samples are printed. */
+struct event_layout {
+    u64 fields;
+    unsigned kind;
+    bool shows_chain;
+    bool is_branch; /* printed as "from => to" */
+    bool address_has_symbol;
+    struct text label; /* the padded name */
+};
+
+struct script {
+    const struct script_settings *settings;
+    struct analysis analysis;
+    VEC(struct event_layout) layouts; /* by event index */
+};
+
+struct script_worker {
+    const struct script *script;
+    struct text frame_texts; /* what the resolver's memos point into */
+    struct trace_printer trace;
+
+    /* The start of the last line, which the next one usually shares. */
+    struct {
+        const struct thread_name *name;
+        const struct event_layout *layout;
+        s32 pid, tid;
+        struct text text;
+    } identity;
+
+    /* Only used when there is one worker. */
+    u64 reference_time;
+    size_t data_source_width;
+    struct source_files sources;
+    struct map last_lines; /* by thread: a hash of the source line that was last shown */
+};
+
+/* These fields depend on the samples before. */
+#define ORDERED_FIELDS (FIELD(DATA_SRC) | FIELD(CGROUP) | FIELD(SRCCODE))
+
+void script_print_sample(struct worker *worker, const struct observation *observation);
+void script_print_record(struct worker *worker, const struct observation *observation);
+
+/* The sampled address with its symbol and object, or the whole stack. */
+void script_print_place(struct worker *worker, const struct observation *observation,
+                        const struct event_layout *layout);
+
+/* The fields sym, symoff, dso and dsoff for one frame, which may be NULL. */
+void script_describe_frame(struct text *out, struct frame *frame, u64 fields);

@@ -1,0 +1,282 @@
+/*
+ * Keys are compared only to put sites and contexts into classes, once. After that a row is a pair
+ * of class numbers, and each frame of each stack costs a few array lookups.
+ */
+#include "profile/histogram.h"
+
+#include "base/sort.h"
+
+#define HIDDEN UINT32_MAX
+
+/* What is known of one class of sites while the stacks of one class of contexts are walked. */
+struct slot {
+    u32 row;
+    u32 visit; /* the last stack that met the class; older than the context means no row yet */
+};
+
+struct builder {
+    struct histogram *histogram;
+    const struct profile *profile;
+    const struct histogram_options *options;
+    u32 *site_classes;
+    struct slot *slots;
+    u32 visit, context_start;
+    struct table *table;
+    bool of_sites; /* what is being put into classes */
+};
+
+static struct row_key key_at(const struct builder *builder, u32 index)
+{
+    const struct profile *profile = builder->profile;
+    return builder->of_sites ? (struct row_key){.site = &profile->sites.items[index]}
+                             : (struct row_key){.context = &profile->contexts.items[index]};
+}
+
+static int compare_members(const void *left, const void *right, void *context)
+{
+    const struct builder *builder = context;
+    struct row_key a = key_at(builder, *(const u32 *)left),
+                   b = key_at(builder, *(const u32 *)right);
+    vec_each (entry, builder->options->order) {
+        const struct column *column = *entry;
+        int order = column->compare && column->is_of_site == builder->of_sites
+                        ? column->compare(&a, &b, &builder->options->style)
+                        : 0;
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+static u32 *classify(struct builder *builder, bool of_sites, size_t count)
+{
+    AUTO_VEC u32_vec sorted = {0};
+    u32 *classes = alloc_array(u32, count + 1), number = 0;
+    builder->of_sites = of_sites;
+    for (u32 i = 0; i < count; i++)
+        vec_push(&sorted, i);
+    vec_sort_with(&sorted, compare_members, builder);
+    for (size_t i = 0; i < sorted.count; i++) {
+        u32 index = sorted.items[i];
+        struct row_key key = key_at(builder, index);
+        number += i && compare_members(&sorted.items[i - 1], &index, builder);
+        bool is_hidden = of_sites ? key.site->is_filtered
+                                  : builder->options->only_with_parent && !key.context->parent;
+        classes[index] = is_hidden ? HIDDEN : number;
+    }
+    return classes;
+}
+
+static void add_row(struct builder *builder, const struct counted_stack *stack, u32 site)
+{
+    const struct profile *profile = builder->profile;
+    struct row row = {
+        .key = {&profile->contexts.items[stack->context], &profile->sites.items[site]}};
+    row.values =
+        arena_alloc(&builder->histogram->arena, builder->table->events.count * sizeof(*row.values));
+    vec_push(&builder->table->rows, row);
+}
+
+/*
+ * The row that a site of the current stack belongs to; NULL if it is hidden, or if this stack has
+ * been there already. The first pass makes the rows; the second meets them in the same order.
+ */
+static inline struct row *meet(struct builder *builder, const struct counted_stack *stack, u32 site,
+                               u32 *next_row)
+{
+    u32 class = builder->site_classes[site];
+    if (UNLIKELY(class == HIDDEN))
+        return NULL;
+    struct slot *slot = &builder->slots[class];
+    if (slot->visit == builder->visit)
+        return NULL;
+    if (UNLIKELY(slot->visit < builder->context_start)) {
+        slot->row = (*next_row)++;
+        if (slot->row == builder->table->rows.count)
+            add_row(builder, stack, site);
+    }
+    slot->visit = builder->visit;
+    return &builder->table->rows.items[slot->row];
+}
+
+static inline u32 site_in_order(const struct builder *builder, const struct counted_stack *stack,
+                                u32 at)
+{
+    return stack->sites[builder->options->callers_first ? stack->depth - 1 - at : at];
+}
+
+static inline void count_chain(struct row *row, size_t member, u32 depth)
+{
+    if (member || !depth)
+        return;
+    row->chain_count++;
+    row->max_depth = MAX(row->max_depth, depth);
+}
+
+static void add_values(struct builder *builder, u32 index, u32 *next_row)
+{
+    const struct counted_stack *stack = &builder->profile->stacks.items[index];
+    const struct event *event = builder->profile->contexts.items[stack->context].event;
+    size_t member = event->index - builder->table->events.items[0].event->index;
+    u64 period = stack->tally.period;
+    struct row *row = meet(builder, stack, stack->self, next_row);
+    if (row) {
+        u64 *values = row->values[member];
+        char level = builder->profile->sites.items[stack->self].level;
+        values[VALUE_CHILDREN] += period;
+        values[VALUE_PERIOD] = values[VALUE_OVERHEAD] += period;
+        values[VALUE_SAMPLES] += stack->tally.samples;
+        values[VALUE_SYSTEM] += level == 'k' ? period : 0;
+        values[VALUE_USER] += level == '.' ? period : 0;
+        count_chain(row, member, stack->depth);
+        if (builder->options->relative)
+            tally_add(&builder->table->events.items[member].total, stack->tally);
+    }
+    for (u32 at = 0; builder->options->children && at < stack->depth; at++) {
+        row = meet(builder, stack, site_in_order(builder, stack, at), next_row);
+        if (row) {
+            row->values[member][VALUE_CHILDREN] += period;
+            count_chain(row, member, stack->depth - at);
+        }
+    }
+}
+
+static void add_chains(struct builder *builder, u32 index, u32 *next_row)
+{
+    const struct counted_stack *stack = &builder->profile->stacks.items[index];
+    bool is_leader = builder->profile->contexts.items[stack->context].event ==
+                     builder->table->events.items[0].event;
+    struct row *row = meet(builder, stack, stack->self, next_row);
+    if (row && row->chains && is_leader && stack->depth)
+        row->chains[row->chain_count++] = (struct chain_ref){index, 0};
+    for (u32 at = 0; builder->options->children && at < stack->depth; at++) {
+        row = meet(builder, stack, site_in_order(builder, stack, at), next_row);
+        if (row && row->chains && is_leader)
+            row->chains[row->chain_count++] = (struct chain_ref){index, at};
+    }
+}
+
+static void walk(struct builder *builder, const struct keyed *stacks, size_t count,
+                 void (*visit)(struct builder *builder, u32 index, u32 *next_row))
+{
+    u32 next_row = 0;
+    for (size_t i = 0; i < count; i++) {
+        builder->visit++;
+        if (!i || stacks[i].key != stacks[i - 1].key)
+            builder->context_start = builder->visit;
+        visit(builder, (u32)stacks[i].number, &next_row);
+    }
+}
+
+/* Returns whether any row has room. */
+static bool make_room_for_chains(struct builder *builder)
+{
+    bool any = false;
+    u64 least = (u64)((double)builder->table->events.items[0].total.period *
+                      builder->options->chain_percent / 100);
+    vec_each (row, &builder->table->rows) {
+        if (builder->options->shows_chains && row->chain_count &&
+            row_weight(builder->histogram, row) >= least) {
+            row->chains =
+                arena_array(&builder->histogram->arena, struct chain_ref, row->chain_count);
+            any = true;
+        }
+        row->chain_count = 0;
+    }
+    return any;
+}
+
+static int compare_values(const struct builder *builder, const struct row *a, const struct row *b,
+                          enum value value)
+{
+    const struct histogram_options *options = builder->options;
+    if (value == VALUE_CHILDREN) {
+        int order = COMPARE(b->values[0][value], a->values[0][value]);
+        /* Of two rows that weigh the same, the caller comes first. */
+        if (!order && options->shows_chains)
+            order = COMPARE(a->max_depth, b->max_depth) * (options->callers_first ? -1 : 1);
+        return order;
+    }
+    for (size_t member = 0; member < builder->table->events.count; member++)
+        if (a->values[member][value] != b->values[member][value])
+            return COMPARE(b->values[member][value], a->values[member][value]);
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct builder *builder = context;
+    const struct row *a = left, *b = right;
+    vec_each (entry, builder->options->order) {
+        const struct column *column = *entry;
+        int order = column->value     ? compare_values(builder, a, b, column->value)
+                    : column->compare ? column->compare(&a->key, &b->key, &builder->options->style)
+                                      : 0;
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+/* Returns the table of each event, for the caller to free. */
+static u32 *make_tables(struct histogram *histogram, const struct recording *recording)
+{
+    const struct profile *profile = histogram->profile;
+    enum grouping grouping = histogram->options.grouping;
+    u32 *tables = alloc_array(u32, recording->events.count + 1);
+    vec_each (entry, &recording->events) {
+        const struct event *event = *entry;
+        if (!event->index || grouping == GROUP_NONE ||
+            (grouping == GROUP_AS_RECORDED && event->leader == event))
+            vec_push(&histogram->tables, {0});
+        struct table_event member = {.event = event};
+        if (!histogram->options.relative && event->index < profile->totals.count)
+            member.total = profile->totals.items[event->index];
+        vec_push(&vec_last(&histogram->tables)->events, member);
+        tables[event->index] = (u32)histogram->tables.count - 1;
+    }
+    return tables;
+}
+
+void histogram_build(struct histogram *histogram, const struct profile *profile,
+                     const struct recording *recording, const struct histogram_options *options)
+{
+    *histogram = (struct histogram){.profile = profile, .options = *options};
+    struct builder builder = {histogram, profile, options};
+    AUTO_FREE u32 *tables = make_tables(histogram, recording);
+    AUTO_FREE u32 *site_classes = classify(&builder, true, profile->sites.count);
+    AUTO_FREE u32 *context_classes = classify(&builder, false, profile->contexts.count);
+    AUTO_FREE struct slot *slots = alloc_array(struct slot, profile->sites.count + 1);
+    builder.site_classes = site_classes;
+    builder.slots = slots;
+
+    AUTO_VEC keyed_vec stacks = {0};
+    AUTO_VEC keyed_vec scratch = {0};
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        u32 context = profile->stacks.items[i].context;
+        u64 table = tables[profile->contexts.items[context].event->index];
+        if (context_classes[context] != HIDDEN)
+            vec_push(&stacks, {.key = table << 32 | context_classes[context], .number = i});
+    }
+    sort_keyed(&stacks, &scratch);
+    for (size_t start = 0, end = 0; start < stacks.count; start = end) {
+        u64 table = stacks.items[start].key >> 32;
+        while (end < stacks.count && stacks.items[end].key >> 32 == table)
+            end++;
+        builder.table = &histogram->tables.items[table];
+        walk(&builder, stacks.items + start, end - start, add_values);
+        if (make_room_for_chains(&builder))
+            walk(&builder, stacks.items + start, end - start, add_chains);
+        vec_sort_with(&builder.table->rows, compare_rows, &builder);
+    }
+}
+
+void histogram_free(struct histogram *histogram)
+{
+    vec_each (table, &histogram->tables) {
+        vec_free(&table->events);
+        vec_free(&table->rows);
+    }
+    vec_free(&histogram->tables);
+    arena_free(&histogram->arena);
+}

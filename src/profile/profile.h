@@ -1,0 +1,102 @@
+/*
+ * A recording boiled down to its distinct stacks, each with a count. Reports, trees and pictures
+ * are all made from this, so their cost follows the number of stacks and not of samples.
+ *
+ * The numbers of sites and the order of stacks depend on how the workers met the samples. Anything
+ * that is shown must be ordered by content.
+ */
+#pragma once
+
+#include "session/filter.h"
+
+#include <regex.h>
+
+/* What tells samples apart. Whatever is not asked for is left zero, and costs nothing. */
+enum detail {
+    DETAIL_COMM = 1 << 0,
+    DETAIL_THREAD = 1 << 1,
+    DETAIL_CPU = 1 << 2,
+    DETAIL_TIME = 1 << 3,
+    DETAIL_CGROUP = 1 << 4,
+    DETAIL_TRACE = 1 << 5,
+    DETAIL_PARENT = 1 << 6,
+    DETAIL_SYMBOL = 1 << 7,
+    DETAIL_LINE = 1 << 8,
+    DETAIL_FILE = 1 << 9,
+    DETAIL_ADDRESS = 1 << 10,
+    DETAIL_CHAIN = 1 << 11,
+};
+
+/* A place in code, as coarse as the details allow. */
+struct site {
+    struct object *object;       /* NULL when nothing was mapped */
+    const struct symbol *symbol; /* NULL when unknown */
+    u64 address;                 /* only without a symbol, or for DETAIL_ADDRESS */
+    const char *line, *file;
+    char level;       /* '.' for user code, 'k' for the kernel's, and so on */
+    bool is_filtered; /* by --dsos or --symbols */
+};
+
+/* Everything about a sample that is not code. */
+struct context {
+    const struct event *event;
+    const struct thread_name *name;
+    const struct thread *thread;
+    s64 cpu;
+    u64 time, cgroup;
+    const char *trace, *parent; /* the parent is NULL if no caller matched */
+};
+
+struct tally {
+    u64 period, samples;
+};
+
+static inline void tally_add(struct tally *total, struct tally part)
+{
+    total->period += part.period;
+    total->samples += part.samples;
+}
+
+/* The same stack may be listed more than once. */
+struct counted_stack {
+    const u32 *sites; /* innermost first */
+    u32 depth;
+    u32 context, self; /* `self` is the site of the sampled address */
+    struct tally tally;
+};
+
+struct profile_options {
+    unsigned details;
+    const struct filter *filter;
+    enum inlining inlining;
+    size_t max_stack;
+    u64 time_quantum;
+    bool full_source_path, raw_trace, hide_unresolved;
+    const regex_t *parent;         /* needed for DETAIL_PARENT */
+    const regex_t *ignore_callees; /* or NULL */
+};
+
+struct profile {
+    struct profile_options options;
+    VEC(struct site) sites;
+    VEC(struct context) contexts;
+    VEC(struct counted_stack) stacks;
+    VEC(struct tally) totals; /* by event index; includes samples that were filtered out */
+
+    /* While collecting. */
+    pthread_mutex_t lock;
+    struct interner site_keys, strings;
+    VEC(struct arena) storage;
+};
+
+void profile_init(struct profile *profile, const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+#define AUTO_PROFILE CLEANUP(profile_free) struct profile
+
+/* Run a session with this, then call profile_finish. */
+struct consumer profile_consumer(struct profile *profile);
+void profile_finish(struct profile *profile);
+
+/* The function, marked if it is inlined; or the address. */
+void site_format_name(struct text *out, const struct site *site, bool with_line);

@@ -1,0 +1,21 @@
+/* A row's call tree as text, in each of the forms of report -g. */
+#pragma once
+
+#include "profile/call_tree.h"
+
+enum graph_form { GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED, GRAPH_NONE };
+enum graph_value { GRAPH_PERCENT, GRAPH_PERIOD, GRAPH_COUNT };
+
+struct graph_style {
+    enum graph_form form;
+    enum graph_value value;
+    enum chain_key key;
+    double threshold;      /* in percent */
+    u64 print_limit;       /* on the branches of one node; 0 for none */
+    bool omits_first;      /* the row's first column already shows the first frame */
+    const char *separator; /* for the folded form */
+};
+
+/* `total` is the period that absolute percentages are of. */
+void call_graph_print(struct text *out, struct call_tree_builder *builder, const struct row *row,
+                      u64 total, const struct graph_style *style);
