@@ -58,6 +58,12 @@ add_executable(sear src/cmd/main.c)
 target_link_libraries(sear PRIVATE sear_core)
 install(TARGETS sear)
 
+# Each part of the build that needs more than its sources has a file of its own.
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+    include(${part})
+endforeach()
+
 if(SEAR_TESTS OR SEAR_FUZZ)
     enable_testing()
     add_subdirectory(tests)

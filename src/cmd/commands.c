@@ -1,18 +1,12 @@
+/* The build writes command_list.h from every `const struct command NAME_command` under src/cmd. */
 #include "cmd/command.h"
 
-extern const struct command help_command;
-//Xextern const struct command record_command;
-extern const struct command report_command;
-extern const struct command script_command;
-extern const struct command version_command;
+#define COMMAND(name) extern const struct command name##_command;
+#include "command_list.h"
+#undef COMMAND
 
+#define COMMAND(name) &name##_command,
 const struct command *const commands[] = {
-    // clang-format off
-    &help_command,
-//X    &record_command,
-    &report_command,
-    &script_command,
-    &version_command,
+#include "command_list.h"
     NULL,
-    // clang-format on
 };

@@ -1,0 +1,12 @@
+# Writes COMMAND(name) to OUTPUT for each `const struct command name_command =` under SOURCES.
+set(definition "^const struct command ([a-z0-9_]+)_command =.*")
+file(GLOB_RECURSE sources ${SOURCES}/*.c)
+set(entries "")
+foreach(source ${sources})
+    file(STRINGS ${source} lines REGEX "${definition}")
+    list(TRANSFORM lines REPLACE "${definition}" "COMMAND(\\1)\n")
+    list(APPEND entries ${lines})
+endforeach()
+list(SORT entries)
+list(JOIN entries "" content)
+file(CONFIGURE OUTPUT ${OUTPUT} CONTENT "${content}" @ONLY)
