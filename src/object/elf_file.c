@@ -137,13 +137,20 @@ bool elf_file_has_dwarf(const struct elf_file *file)
 
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address)
 {
+    const GElf_Phdr *found = NULL;
     vec_each (segment, &file->segments) {
-        if (offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
-            return true;
+        /* .bss starts in the last page that is mapped from the file. */
+        u64 distance = offset - segment->p_offset;
+        if (distance < segment->p_memsz)
+            found = segment;
+        if (distance < segment->p_filesz) {
+            found = segment;
+            break;
         }
     }
-    return false;
+    if (found)
+        *address = offset - found->p_offset + found->p_vaddr;
+    return found;
 }
 
 struct build_id elf_build_id_of_fd(int fd)

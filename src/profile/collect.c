@@ -42,7 +42,8 @@ static void describe_source(struct collector *collector, struct site *site, stru
     if (options->details & DETAIL_LINE) {
         collector->scratch.size = 0;
         if (!source_line_format(&collector->scratch, line, options->full_source_path))
-            frame_format_line(&collector->scratch, frame, options->full_source_path);
+            frame_format_line(&collector->scratch, frame, frame_symbol(frame),
+                              options->full_source_path);
         site->line = share_string(collector->profile, text_string(&collector->scratch));
     }
 }

@@ -96,9 +96,9 @@ bool source_line_format(struct text *out, struct source_line line, bool full_pat
     return true;
 }
 
-void frame_format_line(struct text *out, struct frame *frame, bool full_path)
+void frame_format_line(struct text *out, struct frame *frame, const struct symbol *symbol,
+                       bool full_path)
 {
-    const struct symbol *symbol = frame_symbol(frame);
     if (!frame)
         text_add(out, "??:0");
     else if (source_line_format(out, frame_line(frame), full_path))

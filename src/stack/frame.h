@@ -43,5 +43,6 @@ const struct inline_chain *frame_inline_chain(struct frame *frame, bool with_lin
 /* "file:line", as perf prints it; nothing if the line is unknown. Returns whether it was known. */
 bool source_line_format(struct text *out, struct source_line line, bool full_path);
 
-/* Falls back, as perf does, to "symbol+offset" and then "object[address]". */
-void frame_format_line(struct text *out, struct frame *frame, bool full_path);
+/* Falls back, as perf does, to "symbol+offset", or without a symbol to "object[address]". */
+void frame_format_line(struct text *out, struct frame *frame, const struct symbol *symbol,
+                       bool full_path);

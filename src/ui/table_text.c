@@ -30,8 +30,8 @@ static bool shows_event(const struct printer *printer, size_t member)
 
 static const char *header_of(const struct printer *printer, const struct column *column)
 {
-    return column->value == VALUE_OVERHEAD && printer->histogram->options.children ? "Self"
-                                                                                   : column->header;
+    return column->value == VALUE_OVERHEAD && printer->style->calls_overhead_self ? "Self"
+                                                                                  : column->header;
 }
 
 static size_t measure_keys(const struct printer *printer, const struct column *column)
@@ -139,10 +139,13 @@ static void print_row(const struct printer *printer, const struct row *row, stru
         if (i || !style->separator)
             text_add(out, style->separator ? style->separator : "  ");
         enum value value = style->columns->items[i]->value;
+        size_t start = out->size;
         if (value)
             print_values(printer, row, value, style->separator ? 1 : (int)printer->widths[i], out);
         else
             print_key(printer, row, i, out);
+        if (value && i + 1 < style->columns->count)
+            text_pad(out, start, printer->widths[i] * printer->shown_events);
     }
     text_char(out, '\n');
 }

@@ -12,6 +12,7 @@ struct table_style {
     double percent_limit;
     struct graph_style graph;
     unsigned workers;
+    bool calls_overhead_self;
 };
 
 struct error *table_print(const struct histogram *histogram, const struct table *table,

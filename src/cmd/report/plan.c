@@ -69,6 +69,7 @@ static struct error *choose_columns(struct report_plan *plan,
     append_missing(&plan->order, &keys);
     append_missing(&plan->columns, &keys);
     append_missing(&plan->order, &plan->columns);
+    plan->table.calls_overhead_self = plan->histogram.children && !fields_are_exact;
     if (!plan->histogram.children) {
         remove_column(&plan->columns, "overhead_children");
         remove_column(&plan->order, "overhead_children");

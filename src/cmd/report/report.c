@@ -7,7 +7,7 @@ static void describe_events(const struct table *table, const struct table_style 
 {
     const struct event *leader = table->events.items[0].event;
     if (table->events.count == 1) {
-        text_format(out, "event '%s'", leader->name);
+        text_format(out, "event%s '%s'", leader->group_size > 1 ? "s" : "", leader->name);
         return;
     }
     bool is_forced = leader->group_size != table->events.count;

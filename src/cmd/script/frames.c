@@ -20,15 +20,21 @@ static void describe_symbol(struct text *out, struct frame *frame, const struct 
     }
 }
 
+/* perf calls a module by its path only if the header lists that path, or an offset follows. */
+static const char *object_label(const struct object *object, u64 fields)
+{
+    bool is_short = object->recorded.kind == OBJECT_MODULE && !object->build_id_is_late &&
+                    !(fields & FIELD(DSOFF));
+    return is_short ? object->name : object->recorded.path;
+}
+
 static void describe_object(struct text *out, struct frame *frame, u64 fields)
 {
     if (!(fields & FIELD(DSO)))
         return;
     text_add(out, " (");
     enum object_kind kind = frame ? frame->object->recorded.kind : OBJECT_NAMELESS;
-    text_add(out, !frame                  ? "[unknown]"
-                  : kind == OBJECT_MODULE ? frame->object->name
-                                          : frame->object->recorded.path);
+    text_add(out, frame ? object_label(frame->object, fields) : "[unknown]");
     if (fields & FIELD(DSOFF) &&
         (kind == OBJECT_FILE || kind == OBJECT_VDSO || kind == OBJECT_MODULE)) {
         text_add(out, "+0x");
@@ -57,7 +63,7 @@ static void render_inlined(struct text *out, const struct location *location,
         if (fields & FIELD(SRCLINE)) {
             text_add(out, "\n  ");
             if (!source_line_format(out, entry->line, full_path))
-                frame_format_line(out, location->frame, full_path);
+                frame_format_line(out, location->frame, NULL, full_path);
         }
         text_add(out, is_inlined ? " (inlined)\n" : "\n");
     }
@@ -81,7 +87,7 @@ static void render(struct worker *worker, struct text *out, const struct locatio
     script_describe_frame(out, location->frame, fields);
     if (fields & FIELD(SRCLINE) && location->frame) {
         text_add(out, "\n  ");
-        frame_format_line(out, location->frame, full_path);
+        frame_format_line(out, location->frame, NULL, full_path);
     }
     if (style != STYLE_ALONE)
         text_char(out, '\n');

@@ -1,0 +1,1 @@
+"""Each module here is a group of rows: it defines `rows(setup) -> Iterable[Row]`."""

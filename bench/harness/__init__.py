@@ -1,0 +1,1 @@
+"""Finds the benchmark's rows, measures them and prints the table."""

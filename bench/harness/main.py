@@ -1,0 +1,109 @@
+"""The command line and the table."""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import groups
+from harness.measure import Measurement, measure
+from harness.model import Row, Setup, Unavailable
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="Times sear against perf on real recordings.",
+        epilog="$PERF names one perf, or several between spaces; the fastest counts.",
+    )
+    parser.add_argument("--only", metavar="REGEX", default="", help="rows whose name matches")
+    parser.add_argument("--list", action="store_true", help="print the rows' names")
+    parser.add_argument("--sear", default=str(BUILD / "sear"), help="the program to measure")
+    parser.add_argument(
+        "--recordings",
+        metavar="DIR",
+        type=Path,
+        default=Path(os.environ.get("SEAR_BENCH_DIR", BUILD / "bench")),
+        help="where recordings are made and kept (default: $SEAR_BENCH_DIR, or build/bench)",
+    )
+    parser.add_argument("--runs", type=int, default=5, help="the best of this many runs counts")
+    parser.add_argument(
+        "--budget",
+        metavar="SECONDS",
+        type=float,
+        default=5,
+        help="a command is not repeated once it has taken this long",
+    )
+    parser.add_argument("--alone", action="store_true", help="measure only sear")
+    return parser.parse_args()
+
+
+def all_rows(setup: Setup) -> Iterator[Row]:
+    for module in pkgutil.iter_modules(groups.__path__):
+        yield from importlib.import_module(f"groups.{module.name}").rows(setup)
+
+
+def cost(measurement: Measurement) -> str:
+    return f"{measurement.seconds:.3f} s {measurement.peak_bytes / 1e6:5.0f} MB"
+
+
+def run_row(row: Row, arguments: argparse.Namespace) -> bool:
+    """Prints the row, and tells whether it met its targets."""
+    contest = row.prepare()
+    ours = measure(contest.ours, arguments.runs, arguments.budget)
+    if arguments.alone:
+        print(LAYOUT.format(row.name, "", cost(ours), "", "", f"{ours.cpu_seconds:.3f} s of CPU"))
+        return True
+    peer, peer_name = min(
+        ((measure(words, arguments.runs, arguments.budget), words[0]) for words in contest.peers),
+        key=lambda result: result[0].seconds,
+    )
+    speedup = peer.seconds / ours.seconds
+    share = ours.peak_bytes / peer.peak_bytes
+    targets = {}
+    if row.speedup:
+        targets[f"{row.speedup:g}x"] = speedup >= row.speedup
+    if row.memory_share:
+        targets[f"{row.memory_share:.0%}"] = share <= row.memory_share
+    verdicts = [f"{target} {'met' if met else 'MISSED'}" for target, met in targets.items()]
+    notes = ", ".join([*verdicts, f"against {Path(peer_name).name}"])
+    print(LAYOUT.format(row.name, cost(peer), cost(ours), f"{speedup:.1f}x", f"{share:.0%}", notes))
+    return all(targets.values())
+
+
+def locate(program: str) -> str:
+    path = shutil.which(program)
+    if not path:
+        sys.exit(f"bench: cannot run {program}")
+    return os.path.abspath(path)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    perfs = [locate(perf) for perf in os.environ.get("PERF", "").split() or ["perf"]]
+    setup = Setup(locate(arguments.sear), perfs, arguments.recordings.resolve())
+    chosen = [row for row in all_rows(setup) if re.search(arguments.only, row.name)]
+    if not chosen:
+        sys.exit(f"bench: no row matches '{arguments.only}'; see --list")
+    if arguments.list:
+        print("\n".join(row.name for row in chosen))
+        return 0
+
+    setup.folder.mkdir(parents=True, exist_ok=True)
+    print(LAYOUT.format("", "peer", "sear", "speed", "memory", "targets"), flush=True)
+    all_met = True
+    for row in chosen:
+        try:
+            all_met &= run_row(row, arguments)
+        except Unavailable as reason:
+            print(f"{row.name:<28} not measured: {reason}")
+            all_met = False
+        sys.stdout.flush()
+    return 0 if all_met else 1

@@ -1,0 +1,53 @@
+"""Runs a command and takes its wall time and peak memory."""
+
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.model import Unavailable
+
+# perf can outgrow the machine on a large call graph.
+ADDRESS_SPACE_LIMIT = 12 << 30
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def limit_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE_LIMIT, ADDRESS_SPACE_LIMIT))
+
+
+def measure_once(command: Sequence[str]) -> Measurement:
+    with tempfile.TemporaryFile() as complaints:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            preexec_fn=limit_memory,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            complaints.seek(0)
+            last_words = complaints.read().decode(errors="replace").strip()[-200:]
+            raise Unavailable(f"{command[0]} ended with status {process.returncode}: {last_words}")
+    return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def measure(command: Sequence[str], most_runs: int, budget_seconds: float) -> Measurement:
+    """The fastest run. No further run starts once the budget is spent."""
+    runs = [measure_once(command)]
+    while len(runs) < most_runs and sum(run.seconds for run in runs) < budget_seconds:
+        runs.append(measure_once(command))
+    return min(runs, key=lambda run: run.seconds)

@@ -1,0 +1,48 @@
+"""The recordings that several groups share."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from harness.model import Setup, Unavailable
+
+WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
+TYPESCRIPT = Path("/usr/share/nodejs/typescript/lib/tsc.js")
+
+
+def compile_library(cpu_seconds: int) -> list[str]:
+    return [sys.executable, str(WORKLOADS / "compile_library.py"), str(cpu_seconds)]
+
+
+def flat(setup: Setup) -> Path:
+    """A million samples without stacks."""
+    return setup.recording("flat", ["-e", "cpu-clock", "-F", "40000"], compile_library(25))
+
+
+def dwarf(setup: Setup) -> Path:
+    """48,000 stack dumps of 16 KB. The large buffer keeps a busy machine from losing any."""
+    options = ["-e", "cpu-clock", "-F", "4000", "--call-graph", "dwarf,16384", "-m", "8M"]
+    return setup.recording("dwarf", options, compile_library(12))
+
+
+def fp(setup: Setup) -> Path:
+    """Deep frame-pointer chains through code that a JIT compiler made."""
+    if not shutil.which("node") or not TYPESCRIPT.exists():
+        raise Unavailable("install nodejs and node-typescript")
+    compiler = ["node", "--perf-basic-prof", str(TYPESCRIPT)]
+    check_itself = [*compiler, "--allowJs", "--checkJs", "--noEmit", str(TYPESCRIPT)]
+    path = setup.recording("fp", ["-e", "cpu-clock", "-F", "20000", "-g"], check_itself)
+    keep_perf_map(setup, path)
+    return path
+
+
+def keep_perf_map(setup: Setup, recording: Path) -> None:
+    """A JIT's names are in /tmp, which may be emptied long before the recording is deleted."""
+    name = f"perf-{setup.first_pid(recording)}.map"
+    live, kept = Path("/tmp") / name, setup.folder / name
+    if live.exists() and not kept.exists():
+        shutil.copyfile(live, kept)
+    elif kept.exists() and not live.exists():
+        shutil.copyfile(kept, live)
+    elif not live.exists():
+        raise Unavailable(f"{live} is gone; delete {recording}")
