@@ -13,6 +13,15 @@ COMPILERS = {".c": "gcc", ".cpp": "g++", ".rs": "rustc"}
 ORIGINAL_ENVIRONMENT = dict(os.environ)
 
 
+def pytest_unconfigure(config):
+    """Ends the output with the line of counts that .ci/run adds up."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        outcomes = (("passed", "xpassed"), ("failed", "error"), ("skipped", "xfailed"))
+        counts = [sum(len(reporter.stats.get(name, ())) for name in names) for names in outcomes]
+        reporter.write_line("{} passed, {} failed, {} skipped".format(*counts))
+
+
 @pytest.fixture(autouse=True)
 def private_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -29,7 +38,11 @@ def sear():
 @pytest.fixture(scope="session")
 def perf():
     """$PERF, or the installed perf, with a cap on its memory."""
-    return Tool("prlimit", "--as=10000000000", require(os.environ.get("PERF", "perf")))
+    tool = Tool("prlimit", "--as=10000000000", require(os.environ.get("PERF", "perf")))
+    # Ubuntu's perf is a script that fails where no build matches the running kernel.
+    if tool("--version", status=None).returncode:
+        pytest.skip("the installed perf does not run on this kernel")
+    return tool
 
 
 @pytest.fixture(scope="session")

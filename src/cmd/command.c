@@ -35,8 +35,7 @@ static void list_options(const struct command *command, struct text *list)
     text_char(list, '\n');
 }
 
-struct error *command_run(const struct command *command, struct invocation *invocation,
-                          char **argv)
+struct error *command_run(const struct command *command, struct invocation *invocation, char **argv)
 {
     AUTO_FREE void *settings = alloc_zeroed(1, command->settings_size + 1);
     AUTO_TEXT text = {0};

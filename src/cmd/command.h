@@ -29,7 +29,7 @@ extern const struct command *const commands[];
 struct error *command_find(const char *name, const struct command **found) MUST_USE;
 
 /* `argv` holds the words after the command's name. */
-struct error *command_run(const struct command *command, struct invocation *invocation,
-                          char **argv) MUST_USE;
+struct error *command_run(const struct command *command, struct invocation *invocation, char **argv)
+    MUST_USE;
 
 void command_describe(const struct command *command, struct text *help);

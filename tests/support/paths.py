@@ -17,3 +17,9 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"{relative} is absent from the test data (set SEAR_TEST_DATA)")
     return path
+
+
+def program_names(kind):
+    """The programs that the build makes from tests/KIND: one per C file or folder of C files."""
+    entries = (ROOT / "tests" / kind).iterdir()
+    return sorted(e.stem for e in entries if e.suffix == ".c" or any(e.glob("**/*.c")))

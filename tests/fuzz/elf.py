@@ -1,0 +1,12 @@
+import subprocess
+from pathlib import Path
+
+from support.paths import PROGRAMS
+
+SMALL_LIBRARY = ["-O1", "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
+
+
+def seeds():
+    for flags in ([], ["-s"], ["-fno-plt"]):
+        subprocess.run(["gcc", PROGRAMS / "spin.c", *SMALL_LIBRARY, *flags, "-oseed"], check=True)
+        yield Path("seed").read_bytes()
