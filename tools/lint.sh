@@ -15,18 +15,24 @@ run_ruff() {
             "$home/bin/pip" install -q "ruff==$RUFF_VERSION"
         fi
     fi
-    PATH=$home/bin:$PATH ruff check --quiet "$@"
+    PATH=$home/bin:$PATH ruff check --quiet --output-format=concise "$@"
 }
 
 # One at a time, because scripts in different folders may have the same name.
 run_mypy() {
-    printf '%s\0' "$@" | xargs -0 -n 1 mypy --no-error-summary
+    local file status=0
+    for file; do
+        MYPYPATH=${file%%/*} mypy --no-error-summary "$file" || status=1
+    done
+    return $status
 }
 
 run_clang_tidy() {
     configure_asan
     compile build/asan --target command_list
-    printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/asan --quiet
+    # Each finding comes with every step that leads to it; clang-tidy by hand shows those.
+    printf '%s\0' "$@" | xargs -0 -n 2 -P "$(nproc)" clang-tidy -p build/asan --quiet |
+        sed -n '/: error: /,+2p; /^error: /p'
 }
 
 language_of() {

@@ -37,7 +37,8 @@ def test_each_long_option_is_defined_once_and_listed(sear, command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_unknown_option_is_refused(sear, command):
     result = sear(command, "--no-such-thing", status=USAGE_STATUS)
-    assert (result.stdout, result.stderr) == ("", "sear: error: there is no option --no-such-thing\n")
+    assert result.stdout == ""
+    assert result.stderr == "sear: error: there is no option --no-such-thing\n"
 
 
 @pytest.mark.parametrize("word", ["version", "--version", "-v"])

@@ -13,7 +13,7 @@
 #define REPEAT(index, count)                                                                       \
     for (size_t index = 0, index##_end = (count); index < index##_end; index++)
 
-/* cmocka's own checks are not known to end the test, which misleads the static analyzer. */
+/* The compiler knows that a failure of this check ends the test, which it does not for cmocka's. */
 #define require(condition) ((condition) ? (void)0 : (assert_true(condition), __builtin_abort()))
 
 static inline void assert_ok(struct error *error)
