@@ -2,15 +2,19 @@
 
 #include "perfdata/features.h"
 
+/* Before Linux 3.4. The layout is the same, but this magic does not tell the byte order. */
+#define OLD_MAGIC "PERFFILE"
+
 struct error *header_identify(struct span start, struct file_layout *layout)
 {
     struct cursor cursor = cursor_over(start.data, start.size);
     u64 magic = cursor_u64(&cursor), header_size = cursor_u64(&cursor);
     if (!start.size)
         return error_new("the file is empty; record again");
-    if (magic == __builtin_bswap64(FILE_MAGIC))
+    bool is_old = memcmp(&magic, OLD_MAGIC, sizeof(magic)) == 0;
+    if (magic == __builtin_bswap64(FILE_MAGIC) || (is_old && header_size > UINT32_MAX))
         return error_new("recordings in the other byte order are not supported");
-    if (magic != FILE_MAGIC)
+    if (magic != FILE_MAGIC && !is_old)
         return error_new("not a perf.data file: it does not start with PERFILE2");
     if (cursor.failed)
         return error_new("cut short at byte %zu, inside the header", start.size);
