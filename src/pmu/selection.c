@@ -1,0 +1,63 @@
+#include "pmu/selection.h"
+
+struct selector *selection_add(struct selection *selection, const char *name, u32 type, u64 config)
+{
+    vec_push(&selection->selectors,
+             {.attr = {.type = type, .size = COMPATIBLE_ATTR_SIZE, .config = config},
+              .name = arena_string(&selection->arena, name),
+              .group_size = 1});
+    struct selector *selector = vec_last(&selection->selectors);
+    selector->attr.exclude_guest = true;
+    return selector;
+}
+
+struct error *selection_filter(struct selection *selection, const char *filter)
+{
+    if (!selection->selectors.count)
+        return error_new("a filter must follow the -e option that it is for");
+    for (size_t i = selection->latest; i < selection->selectors.count; i++) {
+        struct selector *selector = &selection->selectors.items[i];
+        if (selector->attr.type != PERF_TYPE_TRACEPOINT)
+            return error_new("only tracepoints take a filter, and %s is not one", selector->name);
+        selector->filter = selector->filter ? arena_format(&selection->arena, "(%s) && (%s)",
+                                                           selector->filter, filter)
+                                            : arena_string(&selection->arena, filter);
+    }
+    return NULL;
+}
+
+struct error *selection_set_cgroups(struct selection *selection, const char *list)
+{
+    if (!selection->selectors.count)
+        return error_new("-G must follow the -e option that it is for");
+    char *rest = arena_string(&selection->arena, list);
+    bool serves_all = !strchr(list, ',');
+    vec_each (selector, &selection->selectors)
+        if (!selector->cgroup && rest)
+            selector->cgroup = serves_all ? rest : strsep(&rest, ",");
+    return rest && !serves_all ? error_new("-G names more cgroups than there are events") : NULL;
+}
+
+struct pmu_set *selection_pmus(struct selection *selection)
+{
+    if (!selection->pmus)
+        selection->pmus = pmu_set_read();
+    return selection->pmus;
+}
+
+void selection_free(struct selection *selection)
+{
+    vec_free(&selection->selectors);
+    arena_free(&selection->arena);
+    pmu_set_free(selection->pmus);
+    tracefs_close(&selection->tracefs);
+    tracepoint_list_free(&selection->tracepoints);
+    *selection = (struct selection){0};
+}
+
+bool selector_is_hardware(const struct selector *selector)
+{
+    u32 type = selector->attr.type;
+    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW ||
+           (selector->pmu && selector->pmu->is_core);
+}
