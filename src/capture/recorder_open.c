@@ -1,0 +1,109 @@
+#include "capture/recorder.h"
+
+#include "base/file.h"
+#include "capture/host_features.h"
+#include "capture/signals.h"
+#include "object/cache.h"
+#include "perfdata/features.h"
+
+static struct error *add_event(struct recording *recording, const struct counter *counter,
+                               bool as_stored)
+{
+    const struct selector *selector = counter->selector;
+    struct event *event = NULL;
+    TRY(recording_add_event(recording, (struct span){selector->attr_bytes, selector->attr.size},
+                            &event));
+    recording_name_event(recording, event, selector->name);
+    vec_each (descriptor, &counter->descriptors)
+        recording_add_id(recording, event, descriptor->id);
+    if (as_stored && sampling_unwinds(&event->attr)) {
+        event->attr.sample_type &= ~(u64)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+        event->attr.sample_regs_user = 0;
+    }
+    return NULL;
+}
+
+static struct error *list_events(const struct counters *counters, bool as_stored,
+                                 struct recording **listed)
+{
+    struct recording *recording = *listed = recording_new();
+    vec_each (counter, &counters->all)
+        TRY(add_event(recording, counter, as_stored));
+    for (u32 i = 0; i < counters->all.count; i++) {
+        const struct selector *selector = counters->all.items[i].selector;
+        if (selector->group_size > 1)
+            recording_group_events(recording, i, selector->group_size, selector->group_name);
+    }
+    return NULL;
+}
+
+static struct error *add_features(struct recorder *recorder)
+{
+    struct recorder_options *options = recorder->options;
+    struct selection *selection = &options->selection;
+    host_features_add(recorder->recording, selection_pmus(selection), options->command_line);
+    if (options->sampling.clockid.given)
+        host_features_add_clock(recorder->recording, (int)options->sampling.clockid.value);
+    if (!selection->tracepoints.count)
+        return NULL;
+    AUTO_TEXT section = {0};
+    TRY(tracefs_describe(&selection->tracefs, &selection->tracepoints, &section));
+    recording_set_feature(recorder->recording, FEATURE_TRACING_DATA, text_span(&section));
+    return NULL;
+}
+
+static struct error *prepare_collector(struct recorder *recorder)
+{
+    const struct recorder_options *options = recorder->options;
+    struct collector *collector = &recorder->collector;
+    collector->rings = &recorder->rings;
+    TRY(list_events(&recorder->counters, false, &collector->layout));
+    vec_each (selector, &options->selection.selectors)
+        if (!collector->unwinder && sampling_unwinds(&selector->attr))
+            collector->unwinder = live_unwinder_new(recorder->recording);
+    if (!options->no_build_ids || !options->sampling.no_build_ids)
+        collector->binaries = &recorder->binaries;
+    if (!options->no_build_ids && !options->no_build_id_cache && !options->stream_fd)
+        recorder->binaries.cache_root = cache_default_root();
+    return NULL;
+}
+
+struct error *recorder_open(struct recorder *recorder, struct recorder_options *options,
+                            struct notices *notices)
+{
+    *recorder =
+        (struct recorder){.options = options, .notices = notices, .file.fd = -1, .signal_fd = -1};
+    if (options->command)
+        TRY(workload_prepare(&recorder->workload, options->command,
+                             !options->stream_fd && data_file_means_stdout(options->path)));
+    TRY(signals_open(&recorder->signal_fd));
+    TRY(target_resolve(&recorder->target, &options->target, recorder->workload.pid, true, notices));
+    options->sampling.starts_off = options->control.starts_off;
+    options->sampling.gets_switched = options->control.starts_off || options->control.listens;
+    TRY(sampling_configure(&options->selection, &options->sampling, &recorder->target, notices));
+    TRY(counters_open(&recorder->counters, &options->selection, &recorder->target, notices));
+    TRY(rings_map(&recorder->rings, &recorder->counters, options->ring_size));
+    TRY(list_events(&recorder->counters, true, &recorder->recording));
+    TRY(add_features(recorder));
+    return prepare_collector(recorder);
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    workload_end(&recorder->workload);
+    writer_free(recorder->collector.writer);
+    collector_free(&recorder->collector);
+    binaries_free(&recorder->binaries);
+    rings_unmap(&recorder->rings);
+    counters_close(&recorder->counters);
+    target_free(&recorder->target);
+    recording_free(recorder->recording);
+    data_file_free(&recorder->file);
+    file_close(&recorder->signal_fd);
+}
+
+void recorder_options_free(struct recorder_options *options)
+{
+    selection_free(&options->selection);
+    control_close(&options->control);
+}

@@ -1,0 +1,75 @@
+#include "cmd/capture_options.h"
+
+#include "capture/control.h"
+
+#include <ctype.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct error *add_events(void *selection, const char *list)
+{
+    return selection_parse(selection, list);
+}
+
+static struct error *add_filter(void *selection, const char *filter)
+{
+    return selection_filter(selection, filter);
+}
+
+static struct error *set_cgroups(void *selection, const char *list)
+{
+    return selection_set_cgroups(selection, list);
+}
+
+const struct option event_options[] = {
+    OPT_CALL('e', "event", add_events, "event", "events, such as cycles:u or 'sched:*'"),
+    OPT_CALL(0, "filter", add_filter, "filter", "a condition on the tracepoints just before it"),
+    OPT_CALL('G', "cgroup", set_cgroups, "name", "watch the events before it only in this cgroup"),
+    OPT_END,
+};
+
+#define SETTINGS struct target_options
+const struct option target_options[] = {
+    OPT_STRING('p', "pid", pids, "pid", "watch these running processes"),
+    OPT_STRING('t', "tid", tids, "tid", "watch these running threads"),
+    OPT_FLAG('a', "all-cpus", all_cpus, "watch everything on every CPU"),
+    OPT_STRING('C', "cpu", cpus, "cpu", "watch everything on these CPUs, such as 0-3,8"),
+    OPT_END,
+};
+#undef SETTINGS
+
+static struct error *set_delay(void *control, const char *delay)
+{
+    return control_set_delay(control, delay);
+}
+
+static struct error *open_control(void *control, const char *specification)
+{
+    return control_open(control, specification);
+}
+
+const struct option control_options[] = {
+    OPT_CALL('D', "delay", set_delay, "ms", "start after this long; -1 waits for --control"),
+    OPT_CALL(0, "control", open_control, "fd:ctl-fd[,ack-fd] or fifo:ctl-fifo[,ack-fifo]",
+             "obey enable, disable, evlist, ping and stop from there"),
+    OPT_END,
+};
+
+struct error *ring_size_parse(const char *value, size_t *size)
+{
+    u64 number, page_size = (u64)getpagesize();
+    if (!parse_size(value, &number) || !number || number > 4 * GIB)
+        return error_new("'%s' is not a number of pages, or a size such as 8M", value);
+    u64 wanted = isdigit((unsigned char)value[strlen(value) - 1]) ? number * page_size : number;
+    for (*size = page_size; *size < wanted;)
+        *size *= 2;
+    return NULL;
+}
+
+void invocation_follow_workload(struct invocation *invocation, const struct workload *workload)
+{
+    if (workload->ended && WIFSIGNALED(workload->status))
+        invocation->exit_signal = WTERMSIG(workload->status);
+    else if (workload->ended)
+        invocation->exit_status = WEXITSTATUS(workload->status);
+}
