@@ -107,7 +107,8 @@ static struct error *apply_term(struct selector *selector, const struct term *te
         selector->pmu ? pmu_find_format(selector->pmu, term->name) : NULL;
     if (format)
         return set_field(selector, format, term);
-    static const char *const configs[PMU_CONFIG_WORDS] = {"config", "config1", "config2", "config3"};
+    static const char *const configs[PMU_CONFIG_WORDS] = {"config", "config1", "config2",
+                                                          "config3"};
     for (unsigned word = 0; word < PMU_CONFIG_WORDS; word++)
         if (string_equals(term->name, configs[word]))
             return set_field(selector, &(struct pmu_format){term->name, word, UINT64_MAX}, term);
