@@ -12,7 +12,7 @@ from pathlib import Path
 
 import groups
 from harness.measure import Measurement, measure
-from harness.model import Row, Setup, Unavailable
+from harness.model import Contest, Row, Setup, Unavailable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
@@ -21,7 +21,8 @@ LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description="Times sear against perf on real recordings.",
-        epilog="$PERF names one perf, or several between spaces; the fastest counts.",
+        epilog="$PERF names one perf, or several between spaces. The fastest counts. The first "
+        "makes the recordings, so name the oldest first.",
     )
     parser.add_argument("--only", metavar="REGEX", default="", help="rows whose name matches")
     parser.add_argument("--list", action="store_true", help="print the rows' names")
@@ -54,6 +55,18 @@ def cost(measurement: Measurement) -> str:
     return f"{measurement.seconds:.3f} s {measurement.peak_bytes / 1e6:5.0f} MB"
 
 
+def fastest_peer(contest: Contest, arguments: argparse.Namespace) -> tuple[Measurement, str]:
+    results = []
+    for words in contest.peers:
+        try:
+            results.append((measure(words, arguments.runs, arguments.budget), words[0]))
+        except Unavailable as reason:
+            print(f"left out: {reason}", file=sys.stderr)
+    if not results:
+        raise Unavailable("no peer finished")
+    return min(results, key=lambda result: result[0].seconds)
+
+
 def run_row(row: Row, arguments: argparse.Namespace) -> bool:
     """Prints the row, and tells whether it met its targets."""
     contest = row.prepare()
@@ -61,10 +74,7 @@ def run_row(row: Row, arguments: argparse.Namespace) -> bool:
     if arguments.alone:
         print(LAYOUT.format(row.name, "", cost(ours), "", "", f"{ours.cpu_seconds:.3f} s of CPU"))
         return True
-    peer, peer_name = min(
-        ((measure(words, arguments.runs, arguments.budget), words[0]) for words in contest.peers),
-        key=lambda result: result[0].seconds,
-    )
+    peer, peer_name = fastest_peer(contest, arguments)
     speedup = peer.seconds / ours.seconds
     share = ours.peak_bytes / peer.peak_bytes
     targets = {}

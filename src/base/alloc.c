@@ -23,6 +23,12 @@ void *alloc_resize(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, count ? count : 1, size));
 }
 
+void *alloc_table(size_t size)
+{
+    /* With calloc, a page that is read first takes two faults, and the second stops every core. */
+    return memset(checked(aligned_alloc(CACHE_LINE, ALIGN_UP(MAX(size, 1), CACHE_LINE))), 0, size);
+}
+
 char *alloc_string(const char *string)
 {
     return checked(strdup(string));

@@ -10,6 +10,9 @@
 
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Zeroed memory for a hash table. It starts on a cache line. */
+void *alloc_table(size_t size) __attribute__((returns_nonnull));
+
 char *alloc_string(const char *string) __attribute__((returns_nonnull));
 char *alloc_substring(const char *string, size_t length) __attribute__((returns_nonnull));
 char *alloc_format(const char *format, ...) FORMAT(1, 2) __attribute__((returns_nonnull));

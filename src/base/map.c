@@ -6,7 +6,7 @@ static void map_grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = MAX(old.capacity * 2, 16);
-    map->entries = alloc_array(struct map_entry, map->capacity);
+    map->entries = alloc_table(map->capacity * sizeof(struct map_entry));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value.number)
             *map_probe(map, old.entries[i].first, old.entries[i].second) = old.entries[i];

@@ -41,6 +41,19 @@ unsigned pipeline_default_workers(void)
     return (unsigned)MIN(CPU_COUNT(&cpus), MAX_DEFAULT_WORKERS);
 }
 
+/* Prefers the worker's last slot, whose buffers are in its core's cache. */
+static unsigned slot_choose(struct run *run, unsigned last)
+{
+    unsigned top = run->free_slots[--run->free_count];
+    for (unsigned i = 0; i < run->free_count; i++) {
+        if (run->free_slots[i] == last) {
+            run->free_slots[i] = top;
+            return last;
+        }
+    }
+    return top;
+}
+
 static bool slot_take(struct run *run, unsigned *slot)
 {
     pthread_mutex_lock(&run->lock);
@@ -48,7 +61,7 @@ static bool slot_take(struct run *run, unsigned *slot)
         pthread_cond_wait(&run->slot_freed, &run->lock);
     bool taken = !run->stopped;
     if (taken)
-        *slot = run->free_slots[--run->free_count];
+        *slot = slot_choose(run, *slot);
     pthread_mutex_unlock(&run->lock);
     return taken;
 }
@@ -78,7 +91,7 @@ static void *worker_main(void *argument)
     struct run *run = worker->run;
     const struct pipeline *pipeline = run->pipeline;
     /* A thread that leaves keeps its slot; there are several per thread, so none starves. */
-    for (unsigned slot; slot_take(run, &slot);) {
+    for (unsigned slot = worker->index; slot_take(run, &slot);) {
         pthread_mutex_lock(&run->fill_lock);
         bool filled = !run->exhausted && pipeline->fill(pipeline->context, slot);
         run->exhausted = !filled;

@@ -37,6 +37,16 @@ struct span {
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+#define CACHE_LINE ((size_t)64)
+
+/* Takes a number, because the address is a guess that may be outside any object. */
+static inline void prefetch(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
+    /* Otherwise gcc takes a function that only prefetches for one with no effect, and drops it. */
+    __asm__ volatile("");
+}
+
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define FORMAT(string, first) __attribute__((format(printf, string, first)))
 #define MUST_USE __attribute__((warn_unused_result))

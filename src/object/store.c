@@ -1,5 +1,6 @@
 #include "object/object.h"
 
+#include "base/lock.h"
 #include "base/words.h"
 #include "object/cache.h"
 
@@ -116,7 +117,7 @@ static struct object *object_new(struct object_store *store,
     object->store = store;
     object->index = (u32)store->objects.count;
     object->origin = '!';
-    pthread_mutex_init(&object->lock, NULL);
+    object->lock = LOCK_INIT;
     *recorded = *description;
     recorded->path =
         arena_string(&object->arena, recorded->kind == OBJECT_KERNEL ? listed_kernel_path(recording)

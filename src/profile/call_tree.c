@@ -3,11 +3,12 @@
 #include <math.h>
 
 #define ENDED UINT32_MAX
+#define LOOKAHEAD 12
 
 struct chain_cursor {
     const u32 *at;
     u32 left;
-    u32 class; /* of the frame where the set was last split */
+    u32 class; /* of the frame where it left the guide */
     struct tally tally;
 };
 
@@ -23,108 +24,77 @@ struct branch_start {
     struct tally tally;
 };
 
-struct classifier {
-    const struct site *sites;
-    enum chain_key key;
-};
-
-static int compare_text(const char *a, const char *b)
-{
-    return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
-}
-
-static int compare_sites(const void *left, const void *right, void *context)
-{
-    const struct classifier *classifier = context;
-    const struct site *a = &classifier->sites[*(const u32 *)left],
-                      *b = &classifier->sites[*(const u32 *)right];
-    bool a_is_inlined = a->symbol && a->symbol->container,
-         b_is_inlined = b->symbol && b->symbol->container;
-    int order = COMPARE(a_is_inlined, b_is_inlined);
-    /* An inlined function is the same wherever it was inlined. */
-    if (!order && (!a_is_inlined || classifier->key == CHAIN_BY_ADDRESS)) {
-        bool by_address = classifier->key == CHAIN_BY_ADDRESS;
-        order = COMPARE(b->symbol && !by_address ? b->symbol->start : b->address,
-                        a->symbol && !by_address ? a->symbol->start : a->address);
-        if (!order)
-            order = compare_text(a->object ? a->object->recorded.path : NULL,
-                                 b->object ? b->object->recorded.path : NULL);
-    }
-    if (!order)
-        order =
-            compare_text(a->symbol ? a->symbol->name : NULL, b->symbol ? b->symbol->name : NULL);
-    return order || classifier->key == CHAIN_BY_FUNCTION ? order : compare_text(a->line, b->line);
-}
-
-void chain_classes_init(struct chain_classes *classes, const struct profile *profile,
-                        enum chain_key key)
-{
-    struct classifier classifier = {profile->sites.items, key};
-    AUTO_VEC u32_vec sorted = {0};
-    *classes = (struct chain_classes){alloc_array(u32, profile->sites.count + 1),
-                                      alloc_array(const struct site *, profile->sites.count + 1)};
-    for (u32 i = 0; i < profile->sites.count; i++)
-        vec_push(&sorted, i);
-    vec_sort_with(&sorted, compare_sites, &classifier);
-    vec_each (site, &sorted) {
-        if (site == sorted.items || compare_sites(site - 1, site, &classifier))
-            classes->sites[classes->count++] = &profile->sites.items[*site];
-        classes->of_site[*site] = (u32)classes->count - 1;
-    }
-}
-
-void chain_classes_free(struct chain_classes *classes)
-{
-    free(classes->of_site);
-    free(classes->sites);
-}
-
 static inline ptrdiff_t step_of(const struct call_tree_builder *builder)
 {
     return builder->histogram->options.callers_first ? -1 : 1;
 }
 
-/* How many frames, from where they stand, all of the chains have in common. */
-static u32 common_length(const struct call_tree_builder *builder,
-                         const struct chain_cursor *cursors, size_t count)
+static inline u32 class_at(const struct call_tree_builder *builder,
+                           const struct chain_cursor *cursor, u32 index)
 {
-    const u32 *of_site = builder->classes->of_site;
-    ptrdiff_t step = step_of(builder);
-    u32 length = cursors[0].left;
-    for (size_t i = 1; i < count && length > 1; i++) {
-        u32 same = 1, limit = MIN(length, cursors[i].left);
-        while (same < limit &&
-               of_site[cursors[i].at[same * step]] == of_site[cursors[0].at[same * step]])
-            same++;
-        length = same;
-    }
-    return length;
+    return builder->classes->of_site[cursor->at[(ptrdiff_t)index * step_of(builder)]];
 }
 
-/* Steps over the node's own frames, and weighs each way that the chains go on. */
-static void weigh_branches(struct call_tree_builder *builder, struct call_node *node,
-                           struct chain_cursor *cursors, size_t count)
+/* Moves a chain past the frames that it shares with the guide, and returns their number. */
+static inline u32 follow(const struct call_tree_builder *builder, const struct chain_cursor *guide,
+                         struct chain_cursor *cursor)
 {
-    const size_t lookahead = 8;
-    ptrdiff_t distance = (ptrdiff_t)node->site_count * step_of(builder);
-    builder->touched.count = 0;
+    const u32 *of_site = builder->classes->of_site, *own = cursor->at, *guiding = guide->at;
+    ptrdiff_t step = step_of(builder), at = 0;
+    u32 shared = 0, limit = MIN(guide->left, cursor->left);
+    for (; shared < limit && (own[at] == guiding[at] || of_site[own[at]] == of_site[guiding[at]]);
+         at += step)
+        shared++;
+    cursor->left -= shared;
+    cursor->at += cursor->left ? at : 0;
+    cursor->class = cursor->left ? of_site[own[at]] : ENDED;
+    return shared;
+}
+
+/*
+ * Orders the chains by where they leave the guide. Returns, for each number of shared frames, the
+ * index after the last such chain. The caller frees it.
+ */
+static u32 *sort_along(struct call_tree_builder *builder, const struct chain_cursor *guide,
+                       struct chain_cursor *cursors, size_t count)
+{
+    u32 *places = alloc_array(u32, (size_t)guide->left + 2),
+        *lengths = builder->shared_lengths.items;
     for (size_t i = 0; i < count; i++) {
-        struct chain_cursor *cursor = &cursors[i];
-        if (i + lookahead < count)
-            __builtin_prefetch(cursors[i + lookahead].at);
-        cursor->left -= (u32)node->site_count;
-        if (!cursor->left) {
-            cursor->class = ENDED;
+        if (i + LOOKAHEAD < count) {
+            uintptr_t ahead = (uintptr_t)cursors[i + LOOKAHEAD].at;
+            prefetch(ahead);
+            prefetch(ahead + (uintptr_t)step_of(builder) * CACHE_LINE);
+        }
+        lengths[i] = follow(builder, guide, &cursors[i]);
+        places[lengths[i] + 1]++;
+    }
+    for (u32 length = 1; length <= guide->left; length++)
+        places[length] += places[length - 1];
+    for (size_t i = 0; i < count; i++)
+        builder->spare.items[places[lengths[i]]++] = cursors[i];
+    memcpy(cursors, builder->spare.items, count * sizeof(*cursors));
+    return places;
+}
+
+/* Weighs each way that the chains go on from a node. Returns the weight of them all. */
+static struct tally weigh_branches(struct call_tree_builder *builder, struct call_node *node,
+                                   const struct chain_cursor *cursors, size_t count)
+{
+    struct tally all = {0};
+    builder->touched.count = 0;
+    for (const struct chain_cursor *cursor = cursors; cursor < cursors + count; cursor++) {
+        tally_add(&all, cursor->tally);
+        if (cursor->class == ENDED) {
             tally_add(&node->self, cursor->tally);
             continue;
         }
-        cursor->at += distance;
-        cursor->class = builder->classes->of_site[*cursor->at];
         struct class_bucket *bucket = &builder->buckets[cursor->class];
         if (!bucket->count++)
             vec_push(&builder->touched, cursor->class);
         tally_add(&bucket->tally, cursor->tally);
     }
+    return all;
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -152,37 +122,65 @@ static void gather_branches(struct call_tree_builder *builder, struct chain_curs
 }
 
 static void grow(struct call_tree_builder *builder, struct call_node *node,
-                 struct chain_cursor *cursors, size_t count, const struct call_tree_limits *limits)
+                 struct chain_cursor *cursors, size_t count);
+
+/*
+ * Makes a node's children, and grows those of `cursors`, the chains that leave the guide here. The
+ * rest go on to `onward_class`: their child is returned ungrown, or NULL if it is not shown.
+ */
+static struct call_node *branch_out(struct call_tree_builder *builder, struct call_node *node,
+                                    struct chain_cursor *cursors, size_t count, u32 onward_class)
 {
-    weigh_branches(builder, node, cursors, count);
-    u64 share =
-        (u64)ceil((double)(node->total.period - node->self.period) * limits->least_percent / 100);
+    struct tally leaving = weigh_branches(builder, node, cursors, count);
+    struct tally onward = {node->total.period - leaving.period,
+                           node->total.samples - leaving.samples};
+    u64 share = (u64)ceil((double)(node->total.period - node->self.period) *
+                          builder->limits.least_percent / 100);
+    u64 least = MAX(share, builder->limits.least_period);
     AUTO_VEC VEC(struct branch_start) branches = {0};
     size_t kept = 0;
     vec_each (class, &builder->touched) {
         struct class_bucket *bucket = &builder->buckets[*class];
         bucket->next_place = ENDED;
-        if (bucket->tally.period < MAX(share, limits->least_period))
+        if (bucket->tally.period < least)
             continue;
         vec_push(&branches, {*class, kept, bucket->count, bucket->tally});
         bucket->next_place = (u32)kept;
         kept += bucket->count;
     }
     gather_branches(builder, cursors, count, branches.count, kept);
+    if (onward.samples && onward.period >= least)
+        vec_push(&branches, {.class = onward_class, .tally = onward});
     vec_sort(&branches, compare_branches);
 
+    struct call_node *next = NULL;
     node->children = arena_array(&builder->arena, struct call_node, branches.count);
     vec_each (branch, &branches) {
-        struct chain_cursor *own = cursors + branch->first;
         struct call_node *child = &node->children[node->child_count++];
         *child = (struct call_node){.total = branch->tally, .parent = node};
-        child->site_count = common_length(builder, own, branch->count);
-        child->sites = arena_array(&builder->arena, const struct site *, child->site_count);
-        for (size_t i = 0; i < child->site_count; i++)
-            child->sites[i] =
-                builder->classes
-                    ->sites[builder->classes->of_site[own->at[(ptrdiff_t)i * step_of(builder)]]];
-        grow(builder, child, own, branch->count, limits);
+        if (branch->count)
+            grow(builder, child, cursors + branch->first, branch->count);
+        else
+            next = child;
+    }
+    return next;
+}
+
+static void grow(struct call_tree_builder *builder, struct call_node *node,
+                 struct chain_cursor *cursors, size_t count)
+{
+    const struct chain_cursor guide = cursors[count / 2];
+    AUTO_FREE u32 *ends = sort_along(builder, &guide, cursors, count);
+    for (u32 depth = 0, first = 0; node; first = ends[depth]) {
+        u32 start = depth;
+        while (node->parent && ends[depth] == first)
+            depth++;
+        node->sites = arena_array(&builder->arena, const struct site *, depth - start);
+        for (u32 at = start; at < depth; at++)
+            node->sites[node->site_count++] =
+                builder->classes->sites[class_at(builder, &guide, at)];
+        node = branch_out(builder, node, cursors + first, ends[depth] - first,
+                          depth < guide.left ? class_at(builder, &guide, depth) : ENDED);
     }
 }
 
@@ -195,6 +193,7 @@ const struct call_node *call_tree_build(struct call_tree_builder *builder, const
     arena_free(&builder->arena);
     vec_reserve(&builder->cursors, row->chain_count);
     vec_reserve(&builder->spare, row->chain_count);
+    vec_reserve(&builder->shared_lengths, row->chain_count);
     struct call_node *root = arena_one(&builder->arena, struct call_node);
     for (size_t i = 0; i < row->chain_count; i++) {
         const struct counted_stack *stack = &stacks[row->chains[i].stack];
@@ -203,7 +202,9 @@ const struct call_node *call_tree_build(struct call_tree_builder *builder, const
             stack->sites + (step_of(builder) < 0 ? left - 1 : skipped), left, 0, stack->tally};
         tally_add(&root->total, stack->tally);
     }
-    grow(builder, root, builder->cursors.items, row->chain_count, limits);
+    builder->limits = *limits;
+    if (row->chain_count)
+        grow(builder, root, builder->cursors.items, row->chain_count);
     return root;
 }
 
@@ -213,5 +214,6 @@ void call_tree_builder_free(struct call_tree_builder *builder)
     vec_free(&builder->cursors);
     vec_free(&builder->spare);
     vec_free(&builder->touched);
+    vec_free(&builder->shared_lengths);
     free(builder->buckets);
 }

@@ -1,23 +1,14 @@
 /*
  * The tree of the chains under one row. It is grown from the top by splitting the set of chains,
  * and a branch under the threshold is never entered, so the cost follows what is shown.
+ *
+ * Chains are deep and mostly alike, so they are not split a frame at a time. One is the guide, and
+ * one pass finds where each of the others leaves it; that settles every node along the guide.
  */
 #pragma once
 
+#include "profile/chain_classes.h"
 #include "profile/histogram.h"
-
-enum chain_key { CHAIN_BY_FUNCTION, CHAIN_BY_ADDRESS, CHAIN_BY_LINE };
-
-/* Which sites are the same frame of a tree. Shared by all builders. */
-struct chain_classes {
-    u32 *of_site;              /* in the order that breaks ties between siblings */
-    const struct site **sites; /* one for each class */
-    size_t count;
-};
-
-void chain_classes_init(struct chain_classes *classes, const struct profile *profile,
-                        enum chain_key key);
-void chain_classes_free(struct chain_classes *classes);
 
 /* A run of frames with no branch in it. */
 struct call_node {
@@ -41,7 +32,8 @@ struct call_tree_builder {
     struct arena arena;
     VEC(struct chain_cursor) cursors, spare;
     struct class_bucket *buckets;
-    u32_vec touched;
+    u32_vec touched, shared_lengths;
+    struct call_tree_limits limits;
 };
 
 /* The root has no sites. It is valid until the next call. */

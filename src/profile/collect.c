@@ -1,124 +1,42 @@
 /* The consumer that fills a profile. Each worker counts its own stacks; only sites are shared. */
-#include "profile/profile.h"
+#include "profile/site_lists.h"
+#include "profile/stack_counts.h"
 #include "session/trace_text.h"
-
-enum { KEY_CONTEXT, KEY_SELF, KEY_CHAIN }; /* the words that identify a stack */
-enum { STYLE_SELF = LOOKUP_COUNT, STYLE_COUNT };
-
-#define LEVELS ".kHgu"
+#include "stack/trail.h"
 
 struct collector {
     struct profile *profile;
-    struct interner contexts, traces, stacks;
-    VEC(struct tally) tallies; /* by stack */
+    struct interner contexts, traces;
+    struct stack_counts counts;
     VEC(struct tally) totals;
     struct context last_context;
     u32 last_context_id;
-    u32_vec key;
-    u32_vec site_lists; /* a memo is an index here: a count, then that many sites */
-    struct map site_lists_by_hash;
+    u32_vec chain;
+    struct trails trails;
+    struct site_lists sites;
     struct text scratch;
     struct trace_printer trace;
 };
 
-static const char *share_string(struct profile *profile, const char *string)
-{
-    pthread_mutex_lock(&profile->lock);
-    string = interner_string(&profile->strings, string);
-    pthread_mutex_unlock(&profile->lock);
-    return string;
-}
-
-static void describe_source(struct collector *collector, struct site *site, struct frame *frame,
-                            const struct source_line *known)
-{
-    const struct profile_options *options = &collector->profile->options;
-    struct source_line line = known ? *known : frame_line(frame);
-    if (options->details & DETAIL_FILE) {
-        const char *path = line.path ? line.path : "";
-        site->file = share_string(collector->profile,
-                                  options->full_source_path ? path : path_basename(path));
-    }
-    if (options->details & DETAIL_LINE) {
-        collector->scratch.size = 0;
-        if (!source_line_format(&collector->scratch, line, options->full_source_path))
-            frame_format_line(&collector->scratch, frame, frame_symbol(frame),
-                              options->full_source_path);
-        site->line = share_string(collector->profile, text_string(&collector->scratch));
-    }
-}
-
-/* Appends the site to the list that is being made, unless it is hidden. */
-static void add_site(struct collector *collector, const struct location *location, unsigned level,
-                     bool is_self, const struct inlined_frame *inlined)
-{
-    struct profile *profile = collector->profile;
-    const struct profile_options *options = &profile->options;
-    struct frame *frame = location->frame;
-    struct site site;
-    memset(&site, 0, sizeof(site)); /* the padding is part of the key */
-    site.object = frame ? frame->object : NULL;
-    site.level = LEVELS[level];
-    if (options->details & DETAIL_SYMBOL) {
-        site.symbol = inlined ? inlined->symbol : frame_symbol(frame);
-        /* As in perf, a caller is shown by its address in memory and a sample by that in the file.
-         */
-        if (!site.symbol || options->details & DETAIL_ADDRESS)
-            site.address = is_self && frame ? frame->offset : location->ip;
-    }
-    if (options->hide_unresolved && !site.symbol)
-        return;
-    if (options->details & (DETAIL_LINE | DETAIL_FILE))
-        describe_source(collector, &site, frame, inlined ? &inlined->line : NULL);
-    site.is_filtered = options->filter->selects_code &&
-                       !filter_accepts_frame(options->filter, frame, site.symbol, location->ip);
-    pthread_mutex_lock(&profile->lock);
-    u32 id = interner_add(&profile->site_keys, &site, sizeof(site));
-    if (id == profile->sites.count)
-        vec_push(&profile->sites, site);
-    pthread_mutex_unlock(&profile->lock);
-    vec_push(&collector->site_lists, id);
-}
-
-static u32 make_site_list(struct worker *worker, const struct location *location, unsigned level,
-                          unsigned style)
+static inline struct span sites_at(struct worker *worker, const struct stack_run *run, size_t index,
+                                   enum frame_lookup lookup)
 {
     struct collector *collector = worker->state;
-    unsigned details = collector->profile->options.details;
-    u32_vec *lists = &collector->site_lists;
-    size_t start = lists->count;
-    vec_push(lists, 0);
-    const struct inline_chain *chain = NULL;
-    if (style != STYLE_SELF && details & (DETAIL_SYMBOL | DETAIL_LINE | DETAIL_FILE))
-        chain = stack_inline_chain(worker->session->frames, location->frame, style,
-                                   details & (DETAIL_LINE | DETAIL_FILE));
-    for (size_t i = 0; i < (chain ? chain->count : 1); i++)
-        add_site(collector, location, level, style == STYLE_SELF, chain ? &chain->frames[i] : NULL);
-    lists->items[start] = (u32)(lists->count - start - 1);
-
-    /* Many addresses have the same list, and one may be worked out again once the cache drops it.
-     */
-    size_t size = (lists->count - start) * sizeof(u32);
-    union map_value *known =
-        map_slot(&collector->site_lists_by_hash, hash_bytes(lists->items + start, size), size);
-    if (known->number && !memcmp(lists->items + known->number, lists->items + start, size))
-        lists->count = start;
-    else
-        known->number = start;
-    return (u32)known->number;
+    enum level level = run->source == SOURCE_KERNEL    ? LEVEL_KERNEL
+                       : run->source == SOURCE_FOREIGN ? LEVEL_HYPERVISOR
+                                                       : LEVEL_USER;
+    struct location *location =
+        resolver_locate(&worker->resolver, run->space, run->ips[index], site_use(level, lookup));
+    const struct site_list *list = site_list_at(&collector->sites, worker, location, level, lookup);
+    return (struct span){(const u8 *)list->sites, list->count * sizeof(u32)};
 }
 
-static inline const u32 *site_list(struct worker *worker, struct location *location, unsigned level,
-                                   unsigned style)
+static inline void append_sites(u32_vec *chain, struct span sites)
 {
-    if (UNLIKELY(!location->memo))
-        location->memo = make_site_list(worker, location, level, style);
-    return ((struct collector *)worker->state)->site_lists.items + location->memo;
-}
-
-static inline u32 use_for(unsigned level, unsigned style)
-{
-    return USE_CONSUMER + level * STYLE_COUNT + style;
+    vec_reserve(chain, sites.size / sizeof(u32));
+    if (sites.size)
+        memcpy(chain->items + chain->count, sites.data, sites.size);
+    chain->count += sites.size / sizeof(u32);
 }
 
 static void add_chain(struct worker *worker, const struct observation *observation)
@@ -126,22 +44,17 @@ static void add_chain(struct worker *worker, const struct observation *observati
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;
     const struct stack *stack = worker_stack(worker, observation, options->max_stack);
-    u32_vec *key = &collector->key;
-    for (size_t index = 0; index < stack->run_count; index++) {
-        struct stack_run run = stack->runs[index];
-        unsigned level = run.source == SOURCE_KERNEL ? 1 : run.source == SOURCE_FOREIGN ? 2 : 0;
-        unsigned style = stack_run_lookup(&run, options->inlining, true);
-        unsigned caller_style = stack_run_lookup(&run, options->inlining, false);
-        for (size_t i = 0; i < run.count; i++, style = caller_style) {
-            const u32 *list = site_list(
-                worker,
-                resolver_locate(&worker->resolver, run.space, run.ips[i], use_for(level, style)),
-                level, style);
-            u32 count = list[0];
-            vec_reserve(key, count);
-            for (u32 entry = 1; entry <= count; entry++)
-                key->items[key->count++] = list[entry];
-        }
+    for (const struct stack_run *run = stack->runs; run < stack->runs + stack->run_count; run++) {
+        enum frame_lookup lookup = stack_run_lookup(run, options->inlining, false);
+        struct trail *trail = trail_of(&collector->trails, observation->sample.origin.tid, run);
+        size_t outermost = trail_rewind(trail, run, run->source * LOOKUP_COUNT + lookup);
+        for (size_t i = outermost; i; i--)
+            resolver_expect(&worker->resolver, run->ips[i]);
+        append_sites(&collector->chain,
+                     sites_at(worker, run, 0, stack_run_lookup(run, options->inlining, true)));
+        for (size_t i = outermost; i; i--)
+            trail_push(trail, run->ips[i], sites_at(worker, run, i, lookup));
+        append_sites(&collector->chain, trail_bytes(trail));
     }
 }
 
@@ -169,52 +82,53 @@ static u32 context_of(struct worker *worker, const struct observation *observati
                                                     ? text_string(&collector->scratch)
                                                     : "N/A");
     }
-    if (memcmp(&context, &collector->last_context, sizeof(context)) != 0) {
+    const struct context *last = &collector->last_context;
+    if (context.event != last->event || context.name != last->name ||
+        context.thread != last->thread || context.cpu != last->cpu || context.time != last->time ||
+        context.cgroup != last->cgroup || context.trace != last->trace) {
         collector->last_context = context;
-        collector->last_context_id = interner_add(&collector->contexts, &context, sizeof(context));
+        collector->last_context_id = interner_add(&collector->contexts, last, sizeof(*last));
     }
     return collector->last_context_id;
 }
 
 static void collect_sample(struct worker *worker, const struct observation *observation)
 {
-    static const u8 level_of_cpumode[] = {2, 1, 0, 2, 3, 4, 2, 2};
+    static const enum level level_of_cpumode[] = {
+        LEVEL_HYPERVISOR,   LEVEL_KERNEL,     LEVEL_USER,       LEVEL_HYPERVISOR,
+        LEVEL_GUEST_KERNEL, LEVEL_GUEST_USER, LEVEL_HYPERVISOR, LEVEL_HYPERVISOR};
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;
     const struct sample *sample = &observation->sample;
     if (options->filter->selects_moments &&
         !filter_accepts_moment(options->filter, &sample->origin))
         return;
-    unsigned level = level_of_cpumode[sample->cpumode];
-    struct location *location =
-        worker_locate_sample(worker, observation, use_for(level, STYLE_SELF));
-    const u32 *self = site_list(worker, location, level, STYLE_SELF);
-    if (!self[0])
+    enum level level = level_of_cpumode[sample->cpumode];
+    enum frame_lookup lookup = options->details & DETAIL_CHAIN
+                                   ? stack_first_lookup(sample, options->inlining)
+                                   : LOOKUP_PLAIN;
+    struct location *location = worker_locate_sample(worker, observation, site_use(level, lookup));
+    u32 self = site_list_at(&collector->sites, worker, location, level, lookup)->self;
+    if (self == NO_SITE)
         return;
     struct tally tally = {sample->period, 1};
     vec_extend(&collector->totals, (size_t)sample->event->index + 1);
     tally_add(&collector->totals.items[sample->event->index], tally);
     if (options->filter->selects_threads && !filter_accepts_thread(options->filter, observation))
         return;
-    worker_count_frame(worker, location->frame);
+    worker_count_location(worker, location);
 
-    u32_vec *key = &collector->key;
-    key->count = KEY_CHAIN;
-    key->items[KEY_SELF] = self[1];
-    key->items[KEY_CONTEXT] = context_of(worker, observation);
+    u32 context = context_of(worker, observation);
     if (options->details & DETAIL_CHAIN && (sample->chain || sample_has_stack_dump(sample)))
         add_chain(worker, observation);
-    u32 id = interner_add(&collector->stacks, key->items, key->count * sizeof(u32));
-    vec_extend(&collector->tallies, (size_t)id + 1);
-    tally_add(&collector->tallies.items[id], tally);
+    stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
 }
 
 static void *start_collector(void *profile)
 {
     struct collector *collector = alloc_one(struct collector);
     collector->profile = profile;
-    vec_extend(&collector->key, KEY_CHAIN);
-    vec_push(&collector->site_lists, 0); /* no memo may be 0 */
+    site_lists_init(&collector->sites, profile);
     return collector;
 }
 
@@ -232,26 +146,17 @@ static void merge_collector(void *context, void *state)
     u32 first_context = (u32)profile->contexts.count;
     vec_each (key, &collector->contexts.keys)
         vec_push(&profile->contexts, *(const struct context *)key->data);
-    vec_reserve(&profile->stacks, collector->tallies.count);
-    for (size_t id = 0; id < collector->tallies.count; id++) {
-        struct span stored = collector->stacks.keys.items[id];
-        const u32 *key = (const u32 *)stored.data;
-        vec_push(&profile->stacks,
-                 {key + KEY_CHAIN, (u32)(stored.size / sizeof(u32) - KEY_CHAIN),
-                  first_context + key[KEY_CONTEXT], key[KEY_SELF], collector->tallies.items[id]});
-    }
+    stack_counts_finish(&collector->counts, profile, first_context);
     vec_extend(&profile->totals, collector->totals.count);
     for (size_t i = 0; i < collector->totals.count; i++)
         tally_add(&profile->totals.items[i], collector->totals.items[i]);
 
-    keep_storage(profile, &collector->stacks);
     keep_storage(profile, &collector->traces);
     interner_free(&collector->contexts);
-    vec_free(&collector->tallies);
+    trails_free(&collector->trails);
     vec_free(&collector->totals);
-    vec_free(&collector->key);
-    vec_free(&collector->site_lists);
-    map_free(&collector->site_lists_by_hash);
+    vec_free(&collector->chain);
+    site_lists_free(&collector->sites);
     text_free(&collector->scratch);
     trace_printer_free(&collector->trace);
     free(collector);

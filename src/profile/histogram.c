@@ -189,14 +189,8 @@ static bool make_room_for_chains(struct builder *builder)
 static int compare_values(const struct builder *builder, const struct row *a, const struct row *b,
                           enum value value)
 {
-    const struct histogram_options *options = builder->options;
-    if (value == VALUE_CHILDREN) {
-        int order = COMPARE(b->values[0][value], a->values[0][value]);
-        /* Of two rows that weigh the same, the caller comes first. */
-        if (!order && options->shows_chains)
-            order = COMPARE(a->max_depth, b->max_depth) * (options->callers_first ? -1 : 1);
-        return order;
-    }
+    if (value == VALUE_CHILDREN)
+        return COMPARE(b->values[0][value], a->values[0][value]);
     for (size_t member = 0; member < builder->table->events.count; member++)
         if (a->values[member][value] != b->values[member][value])
             return COMPARE(b->values[member][value], a->values[member][value]);
@@ -216,6 +210,44 @@ static int compare_rows(const void *left, const void *right, void *context)
             return order;
     }
     return 0;
+}
+
+/* Of rows that weigh the same and have one context, callers come first. Others keep their places.
+ */
+static void order_ties(const struct builder *builder, const u32 *context_classes, struct row *rows,
+                       size_t count)
+{
+    AUTO_VEC keyed_vec places = {0};
+    AUTO_VEC keyed_vec sources = {0};
+    AUTO_VEC keyed_vec scratch = {0};
+    AUTO_FREE struct row *before =
+        memcpy(alloc_array(struct row, count), rows, count * sizeof(*rows));
+    for (size_t i = 0; i < count; i++) {
+        u64 class = context_classes[rows[i].key.context - builder->profile->contexts.items];
+        u32 rank = builder->options->callers_first ? ~rows[i].max_depth : rows[i].max_depth;
+        vec_push(&places, {.key = class, .number = i});
+        vec_push(&sources, {.key = class << 32 | rank, .number = i});
+    }
+    sort_keyed(&places, &scratch);
+    sort_keyed(&sources, &scratch);
+    for (size_t i = 0; i < count; i++)
+        rows[places.items[i].number] = before[sources.items[i].number];
+}
+
+static void order_rows(struct builder *builder, const u32 *context_classes)
+{
+    struct row *rows = builder->table->rows.items;
+    size_t count = builder->table->rows.count;
+    vec_sort_with(&builder->table->rows, compare_rows, builder);
+    if (!builder->options->shows_chains ||
+        builder->options->order->items[0]->value != VALUE_CHILDREN)
+        return;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && !compare_values(builder, &rows[start], &rows[end], VALUE_CHILDREN))
+            end++;
+        if (end - start > 1)
+            order_ties(builder, context_classes, rows + start, end - start);
+    }
 }
 
 /* Returns the table of each event, for the caller to free. */
@@ -267,7 +299,7 @@ void histogram_build(struct histogram *histogram, const struct profile *profile,
         walk(&builder, stacks.items + start, end - start, add_values);
         if (make_room_for_chains(&builder))
             walk(&builder, stacks.items + start, end - start, add_chains);
-        vec_sort_with(&builder.table->rows, compare_rows, &builder);
+        order_rows(&builder, context_classes);
     }
 }
 

@@ -1,8 +1,10 @@
 #include "profile/profile.h"
 
+#include "base/lock.h"
+
 void profile_init(struct profile *profile, const struct profile_options *options)
 {
-    *profile = (struct profile){.options = *options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *profile = (struct profile){.options = *options, .lock = LOCK_INIT};
     if (options->details & DETAIL_PARENT || options->ignore_callees)
         profile->options.details |= DETAIL_CHAIN | DETAIL_SYMBOL;
     if (options->hide_unresolved || options->filter->symbols.count)

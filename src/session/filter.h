@@ -36,18 +36,22 @@ bool filter_accepts_thread(const struct filter *filter, const struct observation
 bool filter_accepts_frame(const struct filter *filter, struct frame *frame,
                           const struct symbol *symbol, u64 ip);
 
-/* All of the above, for a consumer that has no totals. Counts the sample as shown if it passes. */
+/*
+ * All of the above, for a consumer that has no totals. Counts the sample as shown if it passes.
+ * Any `use` will do, but the one that the consumer looks the address up with next is the fastest.
+ */
 static inline bool filter_accepts_sample(const struct filter *filter, struct worker *worker,
-                                         const struct observation *observation)
+                                         const struct observation *observation, u32 use)
 {
     const struct sample *sample = &observation->sample;
     if ((filter->selects_moments && !filter_accepts_moment(filter, &sample->origin)) ||
         (filter->selects_threads && !filter_accepts_thread(filter, observation)))
         return false;
-    struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
+    const struct location *location = worker_locate_sample(worker, observation, use);
+    struct frame *frame = location->frame;
     if (filter->selects_code &&
         !filter_accepts_frame(filter, frame, frame_symbol(frame), sample->ip))
         return false;
-    worker_count_frame(worker, frame);
+    worker_count_location(worker, location);
     return true;
 }

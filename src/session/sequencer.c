@@ -5,6 +5,7 @@
 /* Chosen so that the text made from a batch stays in a core's own cache. */
 #define BATCH_COST (48 * KIB)
 #define MAX_RECORD_COST KIB
+#define RECORDS_AHEAD 8
 
 void sequencer_init(struct sequencer *sequencer, struct session *session,
                     const struct consumer *consumer)
@@ -96,6 +97,14 @@ static void deliver_other(struct sequencer *sequencer, struct batch *batch,
     }
 }
 
+/* Some other word where the sample has no address, which does no harm. */
+static inline u64 likely_ip(const struct event *event, const struct record *record)
+{
+    size_t index = !!(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER);
+    bool fits = sizeof(*record) + (index + 1) * sizeof(u64) <= record->size;
+    return fits ? ((const unaligned_u64 *)record->body)[index] : 0;
+}
+
 static inline void deliver(struct sequencer *sequencer, struct batch *batch,
                            const struct record *record)
 {
@@ -108,7 +117,8 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
     } else {
         struct task_ids ids = sample_task(event, record);
         struct batch_item item = {record, event,
-                                  machine_snapshot(&session->machine, ids.pid, ids.tid), 0};
+                                  machine_snapshot(&session->machine, ids.pid, ids.tid),
+                                  likely_ip(event, record)};
         if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ))
             add_counter_shares(sequencer, batch, item);
         else
@@ -130,6 +140,8 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
 {
     struct session *session = sequencer->session;
     for (const struct record *record; (record = reader_next(session->reader));) {
+        /* Records tend to be of one size, and each header must arrive before the next is found. */
+        prefetch((uintptr_t)record + RECORDS_AHEAD * (size_t)record->size);
         census_count_record(&session->census, record);
         if (LIKELY(record->type < RECORD_FIRST_TOOL_TYPE && !sequencer->unordered)) {
             u64 time = record_time(recording_event_of(session->recording, record), record);
@@ -156,6 +168,8 @@ bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
     while (batch->cost < BATCH_COST && !sequencer->late_metadata) {
         const struct keyed *next = order_take(&sequencer->order);
         if (LIKELY(next)) {
+            if (sequencer->order.taken + RECORDS_AHEAD < sequencer->order.ready)
+                prefetch((uintptr_t)(next[RECORDS_AHEAD].pointer));
             deliver(sequencer, batch, next->pointer);
         } else if (sequencer->round_marker) {
             deliver(sequencer, batch, sequencer->round_marker);

@@ -11,6 +11,7 @@ struct batch_item {
     const struct record *record;
     const struct event *event; /* describes the record's layout; may be NULL for a non-sample */
     struct thread_snapshot snapshot;
+    u64 ip;    /* of a sample, for prefetching */
     u32 share; /* for one counter of a sample that read several: its index in `shares`, plus 1 */
 };
 

@@ -81,17 +81,36 @@ static bool fill_batch(void *context, unsigned slot)
     return sequencer_fill(&run->sequencer, &run->batches[slot]);
 }
 
+/* Fetches a later sample's location, and what the memo of a nearer one refers to. */
+static inline void look_ahead(const struct worker *worker, const struct batch_item *item,
+                              size_t left)
+{
+    const size_t far = 12, near = 6;
+    if (left > far)
+        resolver_expect(&worker->resolver, item[far].ip);
+    if (left > near)
+        worker_expect_memo(worker, item[near].ip);
+    const size_t most_bytes = 512;
+    for (size_t at = CACHE_LINE; left > 2 && at < MIN(item[2].record->size, most_bytes);
+         at += CACHE_LINE)
+        prefetch((uintptr_t)((const u8 *)item[2].record + at));
+}
+
 static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
 {
     struct run *run = context;
     struct worker *worker = run->workers[worker_index];
     struct batch *batch = &run->batches[slot];
+    /* Here, so that workers clear their tables side by side, and an idle one not at all. */
+    if (!worker->resolver.locations)
+        resolver_init(&worker->resolver, run->session->frames);
     /* A local copy, because neighbouring batches are being written by other cores. */
     struct text out = {batch->out.data, 0, batch->out.capacity};
     worker->out = &out;
     vec_each (item, &batch->items) {
         struct observation observation;
         struct sample *sample = &observation.sample;
+        look_ahead(worker, item, batch->items.count - (size_t)(item - batch->items.items));
         observation.snapshot = item->snapshot;
         if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE)) {
             *sample = (struct sample){.record = item->record,
@@ -133,7 +152,6 @@ static struct worker *worker_new(struct run *run, unsigned index)
     worker->state = run->consumer->worker_start
                         ? run->consumer->worker_start(run->consumer->context)
                         : run->consumer->context;
-    resolver_init(&worker->resolver, run->session->frames);
     return worker;
 }
 

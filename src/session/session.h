@@ -28,8 +28,9 @@ struct observation {
 struct worker {
     struct session *session;
     unsigned index;
-    void *state;      /* the consumer's */
-    struct text *out; /* what is appended here reaches consumer.emit */
+    void *state;                  /* the consumer's */
+    struct text *out;             /* what is appended here reaches consumer.emit */
+    const struct text *memo_text; /* if the consumer's memos are offsets in this, for prefetching */
     struct resolver resolver;
     struct stack stack;
     struct stack_quality quality;
@@ -104,13 +105,25 @@ static inline struct location *worker_locate_sample(struct worker *worker,
                            observation->sample.ip, use);
 }
 
-/* Call once for each sample that is shown, so that a notice about its object can give a size. */
-static inline void worker_count_frame(struct worker *worker, const struct frame *frame)
+/* Starts to fetch the text that an address will be printed as. */
+static inline void worker_expect_memo(const struct worker *worker, u64 ip)
 {
-    if (!frame)
+    if (!worker->memo_text)
         return;
-    vec_extend(&worker->samples_by_object, (size_t)frame->object->index + 1);
-    worker->samples_by_object.items[frame->object->index]++;
+    uintptr_t text =
+        (uintptr_t)worker->memo_text->data + resolver_guess_memo(&worker->resolver, ip);
+    for (size_t line = 0; line < 3; line++)
+        prefetch(text + line * CACHE_LINE);
+}
+
+/* Call once for each sample that is shown, so that a notice about its object can give a size. */
+static inline void worker_count_location(struct worker *worker, const struct location *location)
+{
+    size_t number = location->object_number;
+    if (!number)
+        return;
+    vec_extend(&worker->samples_by_object, number);
+    worker->samples_by_object.items[number - 1]++;
 }
 
 /* Builds and judges the sample's stack, then cuts it to `max_depth` frames unless that is 0. */

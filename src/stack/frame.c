@@ -1,5 +1,6 @@
 #include "stack/frame.h"
 
+#include "base/lock.h"
 #include "base/words.h"
 
 #define SHARD_COUNT 64
@@ -16,7 +17,7 @@ struct frame_table *frame_table_new(void)
 {
     struct frame_table *table = alloc_one(struct frame_table);
     for (size_t i = 0; i < SHARD_COUNT; i++)
-        pthread_mutex_init(&table->shards[i].lock, NULL);
+        table->shards[i].lock = LOCK_INIT;
     return table;
 }
 

@@ -1,19 +1,16 @@
 #include "stack/resolver.h"
 
-#define CACHE_LINE 64
-#define TABLE_SIZE (sizeof(struct location) << RESOLVER_BITS)
+#define TABLE_SIZE (2 * sizeof(struct location) << RESOLVER_SET_BITS)
 
 void resolver_init(struct resolver *resolver, struct frame_table *frames)
 {
     resolver->frames = frames;
-    resolver->memory = alloc_zeroed(1, TABLE_SIZE + CACHE_LINE);
-    size_t misalignment = (uintptr_t)resolver->memory % CACHE_LINE;
-    resolver->locations = (struct location *)((u8 *)resolver->memory + CACHE_LINE - misalignment);
+    resolver->locations = alloc_table(TABLE_SIZE);
 }
 
 void resolver_free(struct resolver *resolver)
 {
-    free(resolver->memory);
+    free(resolver->locations);
 }
 
 void resolver_clear(struct resolver *resolver)
@@ -42,7 +39,9 @@ struct location *resolver_refill(struct resolver *resolver, struct location *set
     }
     set[1] = set[0];
     set[0] = (struct location){.ip = ip, .space = space, .use = use};
-    if (mapping)
+    if (mapping) {
         set[0].frame = frame_table_get(resolver->frames, mapping->object, ip - mapping->bias);
+        set[0].object_number = mapping->object->index + 1;
+    }
     return set;
 }

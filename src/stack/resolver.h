@@ -7,7 +7,7 @@
 #include "machine/space.h"
 #include "stack/frame.h"
 
-#define RESOLVER_BITS 16
+#define RESOLVER_SET_BITS 16
 
 /* One address may have a location for each use, so that each use has a memo of its own. */
 enum location_use {
@@ -20,14 +20,15 @@ struct location {
     u64 ip;
     const struct space *space;
     struct frame *frame; /* NULL when nothing is mapped there */
-    u32 use;
-    u32 memo; /* for the user to fill; 0 whenever the location is new */
+    u32 use : 8;
+    u32 object_number : 24; /* the index of the frame's object plus 1, which saves visiting either
+                             */
+    u32 memo;               /* for the user to fill; 0 whenever the location is new */
 };
 
 struct resolver {
     struct frame_table *frames;
     struct location *locations; /* in sets of two, the more recent first */
-    void *memory;
 };
 
 void resolver_init(struct resolver *resolver, struct frame_table *frames);
@@ -39,12 +40,30 @@ void resolver_clear(struct resolver *resolver);
 struct location *resolver_refill(struct resolver *resolver, struct location *set,
                                  const struct space *space, u64 ip, u32 use);
 
+static inline struct location *resolver_set(const struct resolver *resolver, u64 ip, u32 use)
+{
+    u64 hash = ip * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RESOLVER_SET_BITS);
+    return &resolver->locations[(hash ^ (use >= USE_CONSUMER)) * 2];
+}
+
+/* Starts to fetch what a consumer will look up soon. Waiting for memory is most of a lookup. */
+static inline void resolver_expect(const struct resolver *resolver, u64 ip)
+{
+    prefetch((uintptr_t)(resolver_set(resolver, ip, USE_CONSUMER)));
+}
+
+/* The memo that a consumer's lookup will probably find, to fetch what it refers to. */
+static inline u32 resolver_guess_memo(const struct resolver *resolver, u64 ip)
+{
+    const struct location *set = resolver_set(resolver, ip, USE_CONSUMER);
+    return set[set->ip != ip].memo;
+}
+
 /* The result is valid until the next call. */
 static inline struct location *resolver_locate(struct resolver *resolver, const struct space *space,
                                                u64 ip, u32 use)
 {
-    u64 hash = (ip + ((u64)use << 20)) * UINT64_C(0x9e3779b97f4a7c15);
-    struct location *set = &resolver->locations[(hash >> (64 - RESOLVER_BITS + 1)) * 2];
+    struct location *set = resolver_set(resolver, ip, use);
     if (LIKELY(set[0].ip == ip && set[0].space == space && set[0].use == use))
         return set;
     if (set[1].ip == ip && set[1].space == space && set[1].use == use)

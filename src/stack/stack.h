@@ -61,6 +61,15 @@ static inline enum frame_lookup stack_run_lookup(const struct stack_run *run,
     return is_first || inside_call ? LOOKUP_INLINED : LOOKUP_INLINED_BEFORE;
 }
 
+/* The lookup that a sample's stack most likely starts with, told without building the stack. */
+static inline enum frame_lookup stack_first_lookup(const struct sample *sample,
+                                                   enum inlining inlining)
+{
+    bool is_unwound = sample->cpumode == PERF_RECORD_MISC_USER && sample_has_stack_dump(sample);
+    return inlining == INLINE_ALWAYS || (inlining == INLINE_UNWOUND && is_unwound) ? LOOKUP_INLINED
+                                                                                   : LOOKUP_PLAIN;
+}
+
 /* The functions at a frame, or NULL when the lookup or the frame has no more to offer than a
  * symbol. */
 const struct inline_chain *stack_inline_chain(struct frame_table *frames, struct frame *frame,

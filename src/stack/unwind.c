@@ -7,6 +7,7 @@
 /* Every caller takes at least 8 of the 65,528 bytes that a dump can have. */
 #define MAX_FRAMES 8192
 #define AARCH64_LINK_REGISTER 30
+#define PREFETCHED_BYTES (4 * KIB)
 
 enum step { STEP_TAKEN, STEP_OUTERMOST, STEP_OUT_OF_STACK, STEP_FAILED };
 
@@ -167,6 +168,9 @@ enum unwind_end unwind_sample(struct resolver *resolver, const struct arch *arch
     if (!load_registers(&unwinder, sample))
         return UNWIND_UNSUPPORTED;
 
+    /* Each step would otherwise wait for memory before it knows where the next one reads. */
+    for (size_t at = 0; at < MIN(sample->user_stack.size, PREFETCHED_BYTES); at += CACHE_LINE)
+        prefetch((uintptr_t)(sample->user_stack.data + at));
     const struct cfi_rule *rule = frame_rule(resolver_frame(resolver, space, unwinder.pc));
     enum step step = STEP_FAILED;
     for (unsigned depth = 0; depth < MAX_FRAMES; depth++) {

@@ -2,10 +2,6 @@
 #include "cmd/script/script.h"
 
 #define MEMO_LIMIT (32 * MIB)
-#define COPY_UNIT 32 /* texts are copied in whole units, which both buffers have room for */
-
-/* A use for each way to print one address. */
-enum { STYLE_ALONE = LOOKUP_COUNT, STYLE_COUNT };
 
 static void describe_symbol(struct text *out, struct frame *frame, const struct symbol *symbol,
                             u64 fields)
@@ -98,30 +94,46 @@ static u32 memorize(struct worker *worker, const struct location *location, u64 
                     unsigned style)
 {
     struct text *texts = &((struct script_worker *)worker->state)->frame_texts;
+    if (!texts->size)
+        text_repeat(texts, 0, TRAIL_COPY_UNIT);
+    worker->memo_text = texts;
+    size_t memo = texts->size;
     text_u32(texts, 0);
     size_t start = texts->size;
     render(worker, texts, location, fields, style);
     text_escape_from(texts, start);
     u32 length = (u32)(texts->size - start);
-    text_reserve(texts, COPY_UNIT);
-    memcpy(texts->data + start - sizeof(length), &length, sizeof(length));
-    return (u32)start;
+    memcpy(texts->data + memo, &length, sizeof(length));
+    return (u32)memo;
 }
 
-static inline void print_address(struct worker *worker, const struct text *texts,
-                                 const struct space *space, u64 ip,
-                                 const struct event_layout *layout, unsigned style)
+static inline struct span text_at(struct worker *worker, const struct space *space, u64 ip,
+                                  const struct event_layout *layout, unsigned style)
 {
-    struct location *location = resolver_locate(&worker->resolver, space, ip,
-                                                USE_CONSUMER + layout->kind * STYLE_COUNT + style);
+    struct location *location =
+        resolver_locate(&worker->resolver, space, ip, script_use(layout, style));
     if (UNLIKELY(!location->memo))
         location->memo = memorize(worker, location, layout->fields, style);
-    const char *from = texts->data + location->memo;
-    size_t length = ((const unaligned_u32 *)from)[-1];
-    char *to = text_reserve(worker->out, length + COPY_UNIT);
-    worker->out->size += length;
-    for (size_t at = 0; at < length; at += COPY_UNIT)
-        memcpy(to + at, from + at, COPY_UNIT);
+    const u8 *memo = (const u8 *)worker->memo_text->data + location->memo;
+    return (struct span){memo + sizeof(u32), *(const unaligned_u32 *)memo};
+}
+
+static void print_run(struct worker *worker, struct trail *trail, const struct stack_run *run,
+                      const struct event_layout *layout, enum inlining inlining)
+{
+    unsigned style = stack_run_lookup(run, inlining, false);
+    size_t outermost = trail_rewind(trail, run, script_use(layout, style));
+    for (size_t i = outermost; i; i--)
+        resolver_expect(&worker->resolver, run->ips[i]);
+    struct span first =
+        text_at(worker, run->space, run->ips[0], layout, stack_run_lookup(run, inlining, true));
+    text_bytes(worker->out, first.data, first.size);
+    for (size_t i = outermost; i; i--)
+        worker_expect_memo(worker, run->ips[i]);
+    for (size_t i = outermost; i; i--)
+        trail_push(trail, run->ips[i], text_at(worker, run->space, run->ips[i], layout, style));
+    struct span callers = trail_bytes(trail);
+    text_bytes(worker->out, callers.data, callers.size);
 }
 
 void script_print_place(struct worker *worker, const struct observation *observation,
@@ -129,24 +141,20 @@ void script_print_place(struct worker *worker, const struct observation *observa
 {
     struct script_worker *state = worker->state;
     const struct analysis *analysis = &state->script->analysis;
-    struct text *texts = &state->frame_texts;
-    if (UNLIKELY(texts->size > MEMO_LIMIT)) {
+    const struct sample *sample = &observation->sample;
+    if (UNLIKELY(state->frame_texts.size > MEMO_LIMIT)) {
         resolver_clear(&worker->resolver);
-        texts->size = 0;
+        state->frame_texts.size = 0;
     }
     if (!layout->shows_chain) {
-        print_address(worker, texts, observation_space(observation), observation->sample.ip, layout,
-                      STYLE_ALONE);
+        struct span text =
+            text_at(worker, observation_space(observation), sample->ip, layout, STYLE_ALONE);
+        text_bytes(worker->out, text.data, text.size);
         return;
     }
     const struct stack *stack = worker_stack(worker, observation, analysis->settings->max_stack);
     text_char(worker->out, '\n');
-    for (size_t index = 0; index < stack->run_count; index++) {
-        struct stack_run run = stack->runs[index];
-        enum frame_lookup callers = stack_run_lookup(&run, analysis->inlining, false);
-        print_address(worker, texts, run.space, run.ips[0], layout,
-                      stack_run_lookup(&run, analysis->inlining, true));
-        for (size_t i = 1; i < run.count; i++)
-            print_address(worker, texts, run.space, run.ips[i], layout, callers);
-    }
+    for (const struct stack_run *run = stack->runs; run < stack->runs + stack->run_count; run++)
+        print_run(worker, trail_of(&state->trails, sample->origin.tid, run), run, layout,
+                  analysis->inlining);
 }

@@ -236,7 +236,10 @@ void script_print_sample(struct worker *worker, const struct observation *observ
     const struct sample *sample = &observation->sample;
     const struct event_layout *layout = &script->layouts.items[sample->event->index];
     struct text *out = worker->out;
-    if (!layout->fields || !filter_accepts_sample(&script->analysis.filter, worker, observation))
+    const struct analysis *analysis = &script->analysis;
+    u32 use = script_use(
+        layout, layout->shows_chain ? stack_first_lookup(sample, analysis->inlining) : STYLE_ALONE);
+    if (!layout->fields || !filter_accepts_sample(&analysis->filter, worker, observation, use))
         return;
     print_start(worker, observation, layout, &sample->origin);
     if (layout->fields & FIELD(PERIOD)) {

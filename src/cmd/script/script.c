@@ -100,6 +100,7 @@ static void end_worker(UNUSED void *context, void *worker_state)
 {
     struct script_worker *state = worker_state;
     text_free(&state->frame_texts);
+    trails_free(&state->trails);
     text_free(&state->identity.text);
     trace_printer_free(&state->trace);
     source_files_free(&state->sources);

@@ -5,6 +5,7 @@
 #include "cmd/script/fields.h"
 #include "object/source_files.h"
 #include "session/trace_text.h"
+#include "stack/trail.h"
 
 struct script_settings {
     struct analysis_settings analysis;
@@ -34,6 +35,7 @@ struct script {
 struct script_worker {
     const struct script *script;
     struct text frame_texts; /* what the resolver's memos point into */
+    struct trails trails;
     struct trace_printer trace;
 
     /* The start of the last line, which the next one usually shares. */
@@ -50,6 +52,14 @@ struct script_worker {
     struct source_files sources;
     struct map last_lines; /* by thread: a hash of the source line that was last shown */
 };
+
+/* The ways to print one address: those of enum frame_lookup in a stack, or alone. */
+enum { STYLE_ALONE = LOOKUP_COUNT, STYLE_COUNT };
+
+static inline u32 script_use(const struct event_layout *layout, unsigned style)
+{
+    return USE_CONSUMER + layout->kind * STYLE_COUNT + style;
+}
 
 /* These fields depend on the samples before. */
 #define ORDERED_FIELDS (FIELD(DATA_SRC) | FIELD(CGROUP) | FIELD(SRCCODE))

@@ -1,0 +1,118 @@
+#include "profile/site_lists.h"
+
+#include "stack/trail.h"
+
+void site_lists_init(struct site_lists *lists, struct profile *profile)
+{
+    *lists = (struct site_lists){.profile = profile};
+    /* No memo may be 0, and a trail reads what is in front of a list. */
+    vec_extend(&lists->store, TRAIL_COPY_UNIT / sizeof(u32));
+}
+
+void site_lists_free(struct site_lists *lists)
+{
+    vec_free(&lists->store);
+    map_free(&lists->by_hash);
+    text_free(&lists->scratch);
+}
+
+static const char *share_string(struct profile *profile, const char *string)
+{
+    pthread_mutex_lock(&profile->lock);
+    string = interner_string(&profile->strings, string);
+    pthread_mutex_unlock(&profile->lock);
+    return string;
+}
+
+static void describe_source(struct site_lists *lists, struct site *site, struct frame *frame,
+                            const struct source_line *known)
+{
+    const struct profile_options *options = &lists->profile->options;
+    struct source_line line = known ? *known : frame_line(frame);
+    if (options->details & DETAIL_FILE) {
+        const char *path = line.path ? line.path : "";
+        site->file =
+            share_string(lists->profile, options->full_source_path ? path : path_basename(path));
+    }
+    if (options->details & DETAIL_LINE) {
+        lists->scratch.size = 0;
+        if (!source_line_format(&lists->scratch, line, options->full_source_path))
+            frame_format_line(&lists->scratch, frame, frame_symbol(frame),
+                              options->full_source_path);
+        site->line = share_string(lists->profile, text_string(&lists->scratch));
+    }
+}
+
+/* `address` is what to show where there is no symbol. */
+static u32 find_site(struct site_lists *lists, const struct location *location, enum level level,
+                     u64 address, const struct inlined_frame *inlined)
+{
+    struct profile *profile = lists->profile;
+    const struct profile_options *options = &profile->options;
+    struct frame *frame = location->frame;
+    struct site site;
+    memset(&site, 0, sizeof(site)); /* the padding is part of the key */
+    site.object = frame ? frame->object : NULL;
+    site.level = ".kHgu"[level];
+    if (options->details & DETAIL_SYMBOL) {
+        site.symbol = inlined ? inlined->symbol : frame_symbol(frame);
+        if (!site.symbol || options->details & DETAIL_ADDRESS)
+            site.address = address;
+    }
+    if (options->hide_unresolved && !site.symbol)
+        return NO_SITE;
+    if (options->details & (DETAIL_LINE | DETAIL_FILE))
+        describe_source(lists, &site, frame, inlined ? &inlined->line : NULL);
+    site.is_filtered = options->filter->selects_code &&
+                       !filter_accepts_frame(options->filter, frame, site.symbol, location->ip);
+    pthread_mutex_lock(&profile->lock);
+    u32 id = interner_add(&profile->site_keys, &site, sizeof(site));
+    if (id == profile->sites.count)
+        vec_push(&profile->sites, site);
+    pthread_mutex_unlock(&profile->lock);
+    return id;
+}
+
+/* Many addresses have the same list, and one may be worked out again once the cache drops it. */
+static u32 keep_once(struct site_lists *lists, size_t start)
+{
+    u32_vec *store = &lists->store;
+    size_t size = (store->count - start) * sizeof(u32);
+    union map_value *known =
+        map_slot(&lists->by_hash, hash_bytes(store->items + start, size), size);
+    if (known->number && !memcmp(store->items + known->number, store->items + start, size))
+        store->count = start;
+    else
+        known->number = start;
+    return (u32)known->number;
+}
+
+u32 site_list_make(struct site_lists *lists, struct worker *worker, const struct location *location,
+                   enum level level, enum frame_lookup lookup)
+{
+    unsigned details = lists->profile->options.details;
+    struct frame *frame = location->frame;
+    const struct inline_chain *chain = NULL;
+    if (details & (DETAIL_SYMBOL | DETAIL_LINE | DETAIL_FILE))
+        chain = stack_inline_chain(worker->session->frames, frame, lookup,
+                                   details & (DETAIL_LINE | DETAIL_FILE));
+    /* As in perf, a sample is shown by its place in the file and a caller by that in memory. */
+    u32 self = find_site(lists, location, level, frame ? frame->offset : location->ip, NULL);
+    bool caller_is_self = !chain && !(details & DETAIL_ADDRESS) &&
+                          (!(details & DETAIL_SYMBOL) || frame_symbol(frame));
+
+    u32_vec *store = &lists->store;
+    size_t start = store->count;
+    vec_push(store, self);
+    vec_push(store, 0);
+    for (size_t i = 0; details & DETAIL_CHAIN && i < (chain ? chain->count : 1); i++) {
+        u32 site = caller_is_self ? self
+                                  : find_site(lists, location, level, location->ip,
+                                              chain ? &chain->frames[i] : NULL);
+        if (site != NO_SITE) {
+            vec_push(store, site);
+            ((struct site_list *)(store->items + start))->count++;
+        }
+    }
+    return keep_once(lists, start);
+}

@@ -1,0 +1,86 @@
+#include "profile/stack_counts.h"
+
+struct stack_slot {
+    u32 hash;
+    u32 number; /* the index of a stack, plus 1 */
+};
+
+static void grow(struct stack_counts *counts)
+{
+    size_t capacity = MAX(counts->capacity * 4, 4096);
+    struct stack_slot *slots = alloc_table(capacity * sizeof(*slots));
+    for (size_t i = 0; i < counts->capacity; i++) {
+        if (!counts->slots[i].number)
+            continue;
+        size_t index = counts->slots[i].hash;
+        while (slots[index & (capacity - 1)].number)
+            index++;
+        slots[index & (capacity - 1)] = counts->slots[i];
+    }
+    free(counts->slots);
+    counts->slots = slots;
+    counts->capacity = capacity;
+}
+
+static inline bool same_stack(const struct counted_stack *a, const struct counted_stack *b)
+{
+    return a->self == b->self && a->context == b->context && a->depth == b->depth &&
+           (!a->depth || !memcmp(a->sites, b->sites, a->depth * sizeof(u32)));
+}
+
+static inline void count(struct stack_counts *counts, const struct counted_stack *stack, u32 hash)
+{
+    for (size_t index = hash;; index++) {
+        struct stack_slot *slot = &counts->slots[index & (counts->capacity - 1)];
+        if (!slot->number) {
+            vec_push(&counts->stacks, *stack);
+            vec_last(&counts->stacks)->sites =
+                stack->depth ? arena_copy(&counts->sites, stack->sites, stack->depth * sizeof(u32))
+                             : NULL;
+            *slot = (struct stack_slot){hash, (u32)counts->stacks.count};
+            return;
+        }
+        struct counted_stack *known = &counts->stacks.items[slot->number - 1];
+        if (slot->hash == hash && same_stack(known, stack)) {
+            tally_add(&known->tally, stack->tally);
+            return;
+        }
+    }
+}
+
+void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
+                      u64 period)
+{
+    if (UNLIKELY(counts->stacks.count * 2 >= counts->capacity))
+        grow(counts);
+    struct counted_stack stack = {sites->items, (u32)sites->count, context, self, {period, 1}};
+    u64 head = (u64)context << 32 | self;
+    if (!stack.depth) {
+        count(counts, &stack, (u32)hash_pair(head, 0));
+        return;
+    }
+    u32 hash = (u32)hash_pair(head, hash_bytes(stack.sites, stack.depth * sizeof(u32)));
+    prefetch((uintptr_t)(&counts->slots[hash & (counts->capacity - 1)]));
+    if (counts->waiting.depth)
+        count(counts, &counts->waiting, counts->waiting_hash);
+    u32_vec spare = {counts->waiting_sites.items, 0, counts->waiting_sites.capacity};
+    counts->waiting = stack;
+    counts->waiting_hash = hash;
+    counts->waiting_sites = *sites;
+    *sites = spare;
+}
+
+void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u32 first_context)
+{
+    if (counts->waiting.depth)
+        count(counts, &counts->waiting, counts->waiting_hash);
+    vec_reserve(&profile->stacks, counts->stacks.count);
+    vec_each (stack, &counts->stacks) {
+        stack->context += first_context;
+        vec_push(&profile->stacks, *stack);
+    }
+    vec_push(&profile->storage, counts->sites);
+    vec_free(&counts->stacks);
+    vec_free(&counts->waiting_sites);
+    free(counts->slots);
+}

@@ -1,0 +1,23 @@
+/* One worker's distinct stacks, each with its count. All zeroes is a fresh table. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct stack_counts {
+    VEC(struct counted_stack) stacks;
+    struct arena sites;
+    struct stack_slot *slots;
+    size_t capacity;
+
+    /* Each stack waits here for the next, so that its slot has time to reach the cache. */
+    struct counted_stack waiting;
+    u32_vec waiting_sites;
+    u32 waiting_hash;
+};
+
+/* The stack's sites are those of `sites`, which comes back empty. */
+void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
+                      u64 period);
+
+/* Moves the stacks to the profile, and frees the rest. */
+void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u32 first_context);
