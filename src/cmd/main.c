@@ -2,6 +2,7 @@
 #include "ui/output.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 static bool is_either(const char *word, const char *letter, const char *name)
 {
@@ -46,7 +47,13 @@ int main(int argc, char **argv)
         return invocation.exit_status ? invocation.exit_status : EXIT_FAILURE;
     }
     if (invocation.exit_signal) {
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, invocation.exit_signal);
         signal(invocation.exit_signal, SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &only, NULL);
+        /* If the workload crashed, a core dump of sear would take the place of its own. */
+        prctl(PR_SET_DUMPABLE, 0);
         raise(invocation.exit_signal);
     }
     return invocation.exit_status;

@@ -12,6 +12,7 @@ from support.tools import require
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
+FORMAT_ID = 4
 MEM_LOADS = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3"}
 
 
@@ -149,6 +150,7 @@ def test_attrs_are_perfs(sear, perf, build, options):
         attrs.append(vars([e for e in machine.opened() if (e.type, e.config) == (1, 1)][-1]))
         for field in ("size", "flags", "thread", "_", "sig_data", "config3"):
             del attrs[-1][field]
+        attrs[-1]["read_format"] |= FORMAT_ID  # perf 6.1 always asks for it
     assert attrs[1] == attrs[0]
 
 

@@ -41,7 +41,7 @@ def chains(tool):
 @pytest.mark.parametrize("writer", ["sear", "perf"])
 def test_each_tool_reads_the_others_recording(sear, perf, build, language, writer):
     recorder = sear if writer == "sear" else perf
-    options = ("-o", "perf.data", "-e", "cpu-clock:u", "-g", "--user-callchains")
+    options = ("-e", "cpu-clock:u", "-g", "--user-callchains")
     recorder("record", *options, *WORKLOADS[language](build))
     assert symbol_counts(sear).total() == symbol_counts(perf).total() > 50
     assert chains(sear) == chains(perf)
@@ -123,7 +123,7 @@ def test_size_limit(sear, spin):
 def test_a_write_that_fails_ends_the_workload_and_leaves_a_readable_file(sear, spin):
     limited = Tool(require("prlimit"), "--fsize=20000", *sear.command)
     command = ("sh", "-c", f"echo $$ > pid; exec {spin} 60000")
-    result = limited("record", "-o", "perf.data", *command, status=255)
+    result = limited("record", *command, status=255)
     assert "cannot write perf.data" in result.stderr
     assert not os.path.exists(f"/proc/{pathlib.Path('pid').read_text().strip()}")
     assert symbol_counts(sear)["hot"] > 10

@@ -103,7 +103,7 @@ def test_cgroup(sear, spin):
 )
 def test_a_bad_target_leaves_the_earlier_recording_alone(sear, options, complaint):
     pathlib.Path("perf.data").write_text("earlier")
-    assert complaint in sear("record", "-o", "perf.data", *options, status=255).stderr
+    assert complaint in sear("record", *options, status=255).stderr
     assert pathlib.Path("perf.data").read_text() == "earlier"
 
 
@@ -127,7 +127,7 @@ def test_delay(sear, spin):
     result = sear("record", "-D", 300, "sh", "-c", f"/bin/true; exec {spin} 600")
     assert "Events disabled\nEvents enabled\n" in result.stderr
     assert field_values(sear, "comm") == {"spin"}
-    assert 10 < symbol_counts(sear)["hot"]
+    assert symbol_counts(sear)["hot"] > 10
     assert not sample_count(sear("record", "-D", -1, spin, 30).stderr)
 
 

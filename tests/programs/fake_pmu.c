@@ -65,7 +65,7 @@ static void log_call(const struct perf_event_attr *attr, const long *arguments, 
     if (!log)
         return;
     fprintf(log, "%ld %d %d %d ", fd, (int)arguments[1], (int)arguments[2], (int)arguments[3]);
-    for (size_t i = 0; i < attr->size; i++)
+    for (size_t i = 0; i < (attr->size ? attr->size : PERF_ATTR_SIZE_VER0); i++)
         fprintf(log, "%02x", ((const unsigned char *)attr)[i]);
     fputc('\n', log);
     fclose(log);

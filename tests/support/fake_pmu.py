@@ -5,12 +5,12 @@ import struct
 import types
 
 ATTR_LAYOUT = struct.Struct("=IIQQQQQIIQQQQIiQIHHIIQQ")
-ATTR_FIELDS = (
+ATTR_FIELDS = (  # noqa: SIM905
     "type size config period sample_type read_format flags wakeup bp_type config1 config2 "
     "branch_sample_type regs_user stack_user clockid regs_intr aux_watermark max_stack _ "
     "aux_sample_size _ sig_data config3"
 ).split()
-ATTR_FLAGS = (
+ATTR_FLAGS = (  # noqa: SIM905
     "disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap "
     "comm freq inherit_stat enable_on_exec task watermark _ _ mmap_data sample_id_all exclude_host "
     "exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec use_clockid "

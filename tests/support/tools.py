@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
@@ -30,14 +31,20 @@ class Tool:
         """Asserts the exit status, unless that is None. `env` adds to the environment."""
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        result = subprocess.run(
-            self.words(*arguments),
-            capture_output=True,
-            env=os.environ | (env or {}),
-            timeout=timeout,
-            errors="backslashreplace" if text else None,
-            **options,
-        )
+        # Not a pipe: that would become the default output of record, as it does in perf.
+        with tempfile.TemporaryFile() as output:
+            result = subprocess.run(
+                self.words(*arguments),
+                stdout=output,
+                stderr=subprocess.PIPE,
+                env=os.environ | (env or {}),
+                timeout=timeout,
+                errors="backslashreplace" if text else None,
+                **options,
+            )
+            output.seek(0)
+            written = output.read()
+        result.stdout = written.decode(errors="backslashreplace") if text else written
         complaints = result.stderr if text else result.stderr.decode(errors="replace")
         assert not any(mark in complaints for mark in SANITIZER_MARKS), complaints
         assert status is None or result.returncode == status, complaints
