@@ -36,6 +36,59 @@ static void register_strings(struct tep_handle *tep, struct span formats)
     }
 }
 
+/* libtraceevent divides without looking, so a divisor must be a number that is not zero. */
+static bool may_divide_by_zero(const struct tep_print_arg *argument)
+{
+    for (bool may = false; argument; argument = argument->next) {
+        switch (argument->type) {
+        case TEP_PRINT_OP: {
+            const struct tep_print_arg *right = argument->op.right;
+            bool divides = argument->op.op && (*argument->op.op == '/' || *argument->op.op == '%');
+            bool by_number = right && right->type == TEP_PRINT_ATOM && right->atom.atom &&
+                             strtoull(right->atom.atom, NULL, 0);
+            may = (divides && !by_number) || may_divide_by_zero(argument->op.left) ||
+                  may_divide_by_zero(right);
+            break;
+        }
+        case TEP_PRINT_TYPE:
+            may = may_divide_by_zero(argument->typecast.item);
+            break;
+        case TEP_PRINT_FLAGS:
+            may = may_divide_by_zero(argument->flags.field);
+            break;
+        case TEP_PRINT_SYMBOL:
+            may = may_divide_by_zero(argument->symbol.field);
+            break;
+        case TEP_PRINT_HEX:
+        case TEP_PRINT_HEX_STR:
+            may = may_divide_by_zero(argument->hex.field) || may_divide_by_zero(argument->hex.size);
+            break;
+        case TEP_PRINT_INT_ARRAY:
+            may = may_divide_by_zero(argument->int_array.count) ||
+                  may_divide_by_zero(argument->int_array.el_size);
+            break;
+        case TEP_PRINT_FUNC:
+            may = may_divide_by_zero(argument->func.args);
+            break;
+        default:
+            break;
+        }
+        if (may)
+            return true;
+    }
+    return false;
+}
+
+/* The library lists the fields of an event that is marked like this, and says so. */
+static void disarm_formats(struct tep_handle *tep)
+{
+    for (int i = 0; i < tep_get_events_count(tep); i++) {
+        struct tep_event *format = tep_get_event(tep, i);
+        if (!(format->flags & TEP_EVENT_FL_FAILED) && may_divide_by_zero(format->print_fmt.args))
+            format->flags |= TEP_EVENT_FL_FAILED;
+    }
+}
+
 static void parse_formats(struct trace_printer *printer, struct span section)
 {
     trace_printer_free(printer);
@@ -58,6 +111,7 @@ static void parse_formats(struct trace_printer *printer, struct span section)
         vec_each (format, &tracing.formats)
             tep_parse_event(tep, (const char *)format->text.data, format->text.size,
                             format->system);
+        disarm_formats(tep);
     }
     pthread_mutex_unlock(&parser_lock);
     tracing_data_free(&tracing);

@@ -4,6 +4,7 @@
 #include "ui/output.h"
 
 #define UNRESOLVED_WIDTH 16
+#define NANOSECOND_WIDTH 16
 #define SLICE_COST 4096 /* in rows, or chains under them */
 
 struct slice {
@@ -41,6 +42,8 @@ static size_t measure_keys(const struct printer *printer, const struct column *c
          is_symbol = string_equals(column->name, "symbol");
     bool has_symbols = column_list_has(printer->histogram->options.order, "symbol");
     size_t width = MAX(strlen(column->header), column->least_width);
+    if (column->details & DETAIL_TIME && printer->histogram->options.style.nanoseconds)
+        width = NANOSECOND_WIDTH;
     AUTO_TEXT cell = {0};
     vec_each (row, &printer->table->rows) {
         const struct symbol *symbol = row->key.site->symbol;

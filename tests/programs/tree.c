@@ -2,8 +2,8 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline))
@@ -55,14 +55,14 @@ KEPT void right(void)
 
 KEPT void *run(void *name)
 {
-    struct timespec used;
+    struct rusage used;
     if (name)
         pthread_setname_np(pthread_self(), name);
     do {
         left();
         right();
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    } while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds);
+        getrusage(RUSAGE_THREAD, &used);
+    } while (used.ru_utime.tv_sec * 1000 + used.ru_utime.tv_usec / 1000 < milliseconds);
     return NULL;
 }
 
