@@ -63,7 +63,10 @@ def both(sear, perf, path, options):
     "options",
     [
         "",
-        *(f"-s {key}" for key in "comm pid dso sym symbol cpu srcline srcfile time".split()),
+        *(
+            f"-s {key}"
+            for key in ["comm", "pid", "dso", "sym", "symbol", "cpu", "srcline", "srcfile", "time"]
+        ),
         "-s pid,cpu,sym -n",
         "-s time --time-quantum 50ms --ns",
         "-F overhead,sym",

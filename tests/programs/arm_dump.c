@@ -2,6 +2,7 @@
  * For aarch64, with no C library. From the bottom of a few calls, writes what a sample would hold:
  * x29, x30, sp and pc, and then the stack.
  */
+#ifdef __aarch64__
 #define KEPT __attribute__((noinline))
 
 static volatile long sink;
@@ -48,3 +49,4 @@ void _start(void)
     sink = main();
     system_call(93, 0, 0, 0);
 }
+#endif

@@ -31,7 +31,7 @@ def lines(text):
 
 
 def entries(report):
-    """Each row of a report with the graph under it, as words, sorted: perf orders ties by chance."""
+    """Each row of a report with its graph, as words. Sorted, for perf orders ties by chance."""
     found = []
     for line in report.splitlines():
         if re.match(r" +\d+\.\d\d% +\S", line):
