@@ -1,0 +1,40 @@
+#include "object/code.h"
+
+static struct span clipped(struct span file, u64 offset, u64 size)
+{
+    return offset < file.size ? (struct span){file.data + offset, MIN(size, file.size - offset)}
+                              : (struct span){0};
+}
+
+static struct span find_in_image(struct object *object, const struct elf_file *image, u64 offset)
+{
+    struct span file = elf_file_bytes(image);
+    if (object->recorded.kind == OBJECT_MODULE) {
+        struct span text = elf_section_bytes(elf_file_section(image, ".text", NULL));
+        return clipped(text, offset, UINT64_MAX);
+    }
+    bool by_address = object->recorded.kind == OBJECT_KERNEL;
+    vec_each (segment, &image->segments) {
+        u64 inside =
+            by_address ? offset - object->slide - segment->p_vaddr : offset - segment->p_offset;
+        if (inside < segment->p_filesz)
+            return clipped(file, segment->p_offset + inside, segment->p_filesz - inside);
+    }
+    return (struct span){0};
+}
+
+struct code object_code(struct object *object, u64 offset)
+{
+    u64 address;
+    /* Loading the kernel's symbols is what tells how far it was moved. */
+    if (object->recorded.kind == OBJECT_KERNEL)
+        object_symbol(object, offset, &address);
+    const struct elf_file *image = object_image(object);
+    if (!image)
+        return (struct code){.is_64_bit = true};
+    pthread_mutex_lock(&object->lock);
+    struct code code = {find_in_image(object, image, offset),
+                        image->header.e_machine != EM_386 && image->header.e_machine != EM_ARM};
+    pthread_mutex_unlock(&object->lock);
+    return code;
+}
