@@ -2,6 +2,8 @@
 
 #include "base/cursor.h"
 
+#include <stdlib.h>
+
 #include <elf.h>
 #include <stdio.h>
 
@@ -24,6 +26,17 @@ struct build_id_string build_id_format(const struct build_id *id)
     for (size_t i = 0; i < id->size; i++)
         snprintf(string.hex + 2 * i, 3, "%02x", id->bytes[i]);
     return string;
+}
+
+bool build_id_parse(const char *digits, size_t length, struct build_id *id)
+{
+    if (!length || length % 2 || length / 2 > BUILD_ID_MAX_SIZE ||
+        strspn(digits, "0123456789abcdefABCDEF") < length)
+        return false;
+    *id = (struct build_id){.size = (u8)(length / 2)};
+    for (size_t i = 0; i < id->size; i++)
+        id->bytes[i] = (u8)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    return true;
 }
 
 struct build_id build_id_from_notes(struct span notes, bool swapped)

@@ -22,5 +22,8 @@ bool build_id_equals(const struct build_id *a, const struct build_id *b);
 
 struct build_id_string build_id_format(const struct build_id *id);
 
+/* From `length` hexadecimal digits. */
+bool build_id_parse(const char *digits, size_t length, struct build_id *id);
+
 /* Searches ELF notes. */
 struct build_id build_id_from_notes(struct span notes, bool swapped);

@@ -126,8 +126,7 @@ static struct error *save(const struct binaries *binaries, struct binary *binary
     AUTO_CLOSE int reopened = -1;
     if (string_equals(entry.kind, "kallsyms")) {
         TRY(file_read("/proc/kallsyms", &contents));
-        /* A copy with hidden addresses would stand in the way of a good one. */
-        if (!strstr(text_string(&contents), "\nff") && !strstr(contents.data, "\nc0"))
+        if (!kallsyms_shows_addresses(&contents))
             return NULL;
     } else if (string_equals(entry.kind, "vdso")) {
         host_vdso(&contents);
@@ -147,13 +146,11 @@ static struct error *save(const struct binaries *binaries, struct binary *binary
 
 static void list(const struct binary *binary, struct recording *recording)
 {
-    vec_each (entry, &recording->build_ids)
-        if (build_id_equals(&entry->id, &binary->id) && string_equals(entry->path, binary->path))
-            return;
-    recording_add_build_id(recording,
-                           &(struct recorded_build_id){binary->path, binary->id, -1,
-                                                       binary->in_kernel ? PERF_RECORD_MISC_KERNEL
-                                                                         : PERF_RECORD_MISC_USER});
+    struct recorded_build_id entry = {binary->path, binary->id, -1,
+                                      binary->in_kernel ? PERF_RECORD_MISC_KERNEL
+                                                        : PERF_RECORD_MISC_USER};
+    if (!recording_lists_build_id(recording, &entry))
+        recording_add_build_id(recording, &entry);
 }
 
 void binaries_list(const struct binaries *binaries, struct recording *recording)

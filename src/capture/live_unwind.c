@@ -57,7 +57,5 @@ void live_unwinder_pass(struct live_unwinder *unwinder, const struct event *even
         return;
     }
     build_chain(unwinder, &sample);
-    size_t other_bytes = record->size - sample.user_state.size - sample.chain_length * sizeof(u64);
-    size_t room = (MAX_RECORD_SIZE - other_bytes) / sizeof(u64);
-    sample_encode_unwound(out, &sample, unwinder->chain.items, MIN(unwinder->chain.count, room));
+    sample_encode_unwound(out, &sample, unwinder->chain.items, unwinder->chain.count);
 }

@@ -19,5 +19,11 @@ typedef VEC(struct host_module) host_module_list;
 
 void host_modules(host_module_list *modules);
 
+/* A cached copy with hidden addresses would stand in the way of a good one. */
+static inline bool kallsyms_shows_addresses(struct text *contents)
+{
+    return strstr(text_string(contents), "\nff") || strstr(contents->data, "\nc0");
+}
+
 /* Appends the image of this process's vdso, if it has one. */
 void host_vdso(struct text *image);

@@ -41,6 +41,15 @@ void recording_add_build_id(struct recording *recording, const struct recorded_b
     vec_last(&recording->build_ids)->path = arena_string(&recording->arena, entry->path);
 }
 
+bool recording_lists_build_id(const struct recording *recording,
+                              const struct recorded_build_id *entry)
+{
+    vec_each (listed, &recording->build_ids)
+        if (build_id_equals(&listed->id, &entry->id) && string_equals(listed->path, entry->path))
+            return true;
+    return false;
+}
+
 static void decode_build_id(struct recording *recording, struct cursor *cursor)
 {
     cursor_skip(cursor, sizeof(u32));
@@ -254,17 +263,27 @@ static void encode_groups(const struct recording *recording, struct text *sectio
     }
 }
 
+void build_id_entry_encode(struct text *out, const struct recorded_build_id *entry, u32 type)
+{
+    /* No file has such a name, and the entry's size would not fit its field. */
+    if (strlen(entry->path) > MAX_RECORD_SIZE / 2)
+        return;
+    size_t start = record_begin(out, type, entry->cpumode | MISC_BUILD_ID_HAS_SIZE);
+    text_u32(out, (u32)entry->pid);
+    text_bytes(out, entry->id.bytes, BUILD_ID_MAX_SIZE);
+    text_char(out, (char)entry->id.size);
+    text_repeat(out, 0, BUILD_ID_FIELD_SIZE - BUILD_ID_MAX_SIZE - 1);
+    write_padded(out, entry->path);
+    /* Records, unlike entries, must keep what follows them aligned. */
+    if (type)
+        text_u32(out, 0);
+    record_end(out, start);
+}
+
 static void encode_build_ids(const struct recording *recording, struct text *section)
 {
-    vec_each (entry, &recording->build_ids) {
-        size_t start = record_begin(section, 0, entry->cpumode | MISC_BUILD_ID_HAS_SIZE);
-        text_u32(section, (u32)entry->pid);
-        text_bytes(section, entry->id.bytes, BUILD_ID_MAX_SIZE);
-        text_char(section, (char)entry->id.size);
-        text_repeat(section, 0, BUILD_ID_FIELD_SIZE - BUILD_ID_MAX_SIZE - 1);
-        write_padded(section, entry->path);
-        record_end(section, start);
-    }
+    vec_each (entry, &recording->build_ids)
+        build_id_entry_encode(section, entry, 0);
 }
 
 void recording_encode_features(struct recording *recording)

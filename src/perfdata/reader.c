@@ -190,7 +190,7 @@ const struct record *reader_next(struct reader *reader)
     return record;
 }
 
-static bool starts_the_data(const struct record *record)
+bool record_ends_preamble(const struct record *record)
 {
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
@@ -215,7 +215,7 @@ static struct error *read_preamble(struct reader *reader)
         u64 position = reader->position;
         const struct record *record = next_from_input(reader);
         vec_push(&reader->preamble, record);
-        if (!record || starts_the_data(record))
+        if (!record || record_ends_preamble(record))
             break;
         if (record_is_metadata(record))
             TRY(error_within(recording_apply_metadata(reader->recording, record), "byte %" PRIu64,

@@ -35,6 +35,9 @@ bool reader_is_stream(const struct reader *reader);
 /* NULL at the end. Input that is cut or damaged ends at the last whole record, with a notice. */
 const struct record *reader_next(struct reader *reader);
 
+/* Whether a record shows that a pipe has finished describing itself. */
+bool record_ends_preamble(const struct record *record);
+
 /* Whether the last record was metadata that reader_open has already applied to the recording. */
 bool reader_in_preamble(const struct reader *reader);
 

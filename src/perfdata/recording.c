@@ -76,6 +76,17 @@ void recording_name_event(struct recording *recording, struct event *event, cons
     event->name_is_derived = false;
 }
 
+struct error *recording_copy_event(struct recording *recording, const struct event *original,
+                                   struct event **added)
+{
+    TRY(recording_add_event(recording, (struct span){original->attr_bytes, original->attr.size},
+                            added));
+    vec_each (id, &original->ids)
+        recording_add_id(recording, *added, *id);
+    recording_name_event(recording, *added, original->name);
+    return NULL;
+}
+
 bool recording_group_events(struct recording *recording, u32 first, u32 count, const char *name)
 {
     if (!count || (u64)first + count > recording->events.count)

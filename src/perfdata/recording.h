@@ -71,6 +71,10 @@ struct error *recording_add_event(struct recording *recording, struct span attr,
 void recording_add_id(struct recording *recording, struct event *event, u64 id);
 void recording_name_event(struct recording *recording, struct event *event, const char *name);
 
+/* Adds an event like one of another recording: its attr, ids and name, but not its group. */
+struct error *recording_copy_event(struct recording *recording, const struct event *original,
+                                   struct event **added) MUST_USE;
+
 /* Returns false if the events are not there. */
 bool recording_group_events(struct recording *recording, u32 first, u32 count, const char *name);
 

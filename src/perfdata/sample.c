@@ -224,6 +224,9 @@ void sample_encode_unwound(struct text *out, const struct sample *sample, const 
                            size_t length)
 {
     const struct record *record = sample->record;
+    size_t other_bytes =
+        record->size - sample->user_state.size - sample->chain_length * sizeof(u64);
+    length = MIN(length, (MAX_RECORD_SIZE - other_bytes) / sizeof(u64));
     size_t start = record_begin(out, record->type, record->misc);
     copy_between(out, record->body, sample->chain - 1);
     text_u64(out, length);

@@ -70,8 +70,8 @@ size_t event_trailer_size(const struct event *event);
 void trailer_encode(struct text *out, const struct event *event, const struct origin *origin);
 
 /*
- * Appends a sample with its chain replaced and without its user registers and stack. The caller
- * keeps the result within MAX_RECORD_SIZE.
+ * Appends a sample with its chain replaced and without its user registers and stack. A chain that
+ * does not fit in a record loses its outer end.
  */
 void sample_encode_unwound(struct text *out, const struct sample *sample, const u64 *chain,
                            size_t length);

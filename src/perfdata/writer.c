@@ -20,6 +20,7 @@ struct writer {
     struct recording *recording;
     struct file_header header;
     struct text buffer;
+    struct text first_events; /* the ids and attrs in front of the data */
     struct writer_sizes sizes;
     ZSTD_CCtx *zstd;
 };
@@ -110,25 +111,21 @@ static void update_features(struct writer *writer)
                           (struct span){(const u8 *)section, sizeof(section)});
 }
 
-static void begin_file(struct writer *writer, struct text *out)
+/* Appends the ids and then the attrs, for a place in the file, and points the header at them. */
+static void encode_events(const struct recording *recording, u64 offset, struct file_header *header,
+                          struct text *out)
 {
-    const struct recording *recording = writer->recording;
-    struct file_header *header = &writer->header;
     size_t attr_size = PERF_ATTR_SIZE_VER0, ids_size = 0;
     vec_each (event, &recording->events) {
         attr_size = MAX(attr_size, (*event)->attr.size);
         ids_size += (*event)->ids.count * sizeof(u64);
     }
-    *header = (struct file_header){.magic = FILE_MAGIC,
-                                   .size = sizeof(*header),
-                                   .attr_size = attr_size + sizeof(struct file_section)};
-    header->attrs = (struct file_section){sizeof(*header) + ids_size,
-                                          header->attr_size * recording->events.count};
-    header->data.offset = header->attrs.offset + header->attrs.size;
-    text_bytes(out, header, sizeof(*header));
+    header->attr_size = attr_size + sizeof(struct file_section);
+    header->attrs =
+        (struct file_section){offset + ids_size, header->attr_size * recording->events.count};
     vec_each (event, &recording->events)
         text_bytes(out, (*event)->ids.items, (*event)->ids.count * sizeof(u64));
-    struct file_section ids = {sizeof(*header), 0};
+    struct file_section ids = {offset, 0};
     vec_each (event, &recording->events) {
         /* perf steps through the table by each attr's own size. */
         struct event padded = **event;
@@ -137,6 +134,24 @@ static void begin_file(struct writer *writer, struct text *out)
         text_bytes(out, padded.attr_bytes, attr_size);
         text_bytes(out, &ids, sizeof(ids));
     }
+}
+
+static void begin_file(struct writer *writer, struct text *out)
+{
+    struct file_header *header = &writer->header;
+    *header = (struct file_header){.magic = FILE_MAGIC, .size = sizeof(*header)};
+    encode_events(writer->recording, sizeof(*header), header, &writer->first_events);
+    header->data.offset = sizeof(*header) + writer->first_events.size;
+    text_bytes(out, header, sizeof(*header));
+    text_bytes(out, writer->first_events.data, writer->first_events.size);
+}
+
+static bool events_changed(const struct writer *writer)
+{
+    AUTO_TEXT now = {0};
+    encode_events(writer->recording, sizeof(struct file_header), &(struct file_header){0}, &now);
+    return now.size != writer->first_events.size ||
+           (now.size && memcmp(now.data, writer->first_events.data, now.size) != 0);
 }
 
 static void add_feature_record(struct text *out, unsigned feature, struct span section)
@@ -160,6 +175,8 @@ static void add_tracing_record(struct text *out, struct span section)
 
 static void add_name_record(struct text *out, const struct event *event)
 {
+    if (!event->ids.count || strlen(event->name) > MAX_RECORD_SIZE / 2)
+        return;
     size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
     text_u64(out, EVENT_UPDATE_NAME);
     text_u64(out, event->ids.items[0]);
@@ -167,22 +184,36 @@ static void add_name_record(struct text *out, const struct event *event)
     record_end(out, start);
 }
 
+static struct error *add_attr_record(struct text *out, const struct event *event)
+{
+    size_t start = record_begin(out, RECORD_ATTR, 0);
+    text_bytes(out, event->attr_bytes, event->attr.size);
+    text_bytes(out, event->ids.items, event->ids.count * sizeof(u64));
+    if (out->size - start > MAX_RECORD_SIZE)
+        return error_new(
+            "%s is open on %zu threads and CPUs, too many for the pipe format; write to a file",
+            event->name, event->ids.count);
+    record_end(out, start);
+    return NULL;
+}
+
+struct error *writer_add_event(struct writer *writer, const struct event *event)
+{
+    if (!writer->options.pipe_format)
+        return NULL;
+    AUTO_TEXT records = {0};
+    TRY(add_attr_record(&records, event));
+    add_name_record(&records, event);
+    return writer_add(writer, text_span(&records));
+}
+
 static struct error *begin_pipe(struct writer *writer, struct text *out)
 {
     const struct recording *recording = writer->recording;
     text_u64(out, FILE_MAGIC);
     text_u64(out, PIPE_HEADER_SIZE);
-    vec_each (slot, &recording->events) {
-        const struct event *event = *slot;
-        size_t start = record_begin(out, RECORD_ATTR, 0);
-        text_bytes(out, event->attr_bytes, event->attr.size);
-        text_bytes(out, event->ids.items, event->ids.count * sizeof(u64));
-        if (out->size - start > MAX_RECORD_SIZE)
-            return error_new(
-                "%s is open on %zu threads and CPUs, too many for the pipe format; write to a file",
-                event->name, event->ids.count);
-        record_end(out, start);
-    }
+    vec_each (event, &recording->events)
+        TRY(add_attr_record(out, *event));
     update_features(writer);
     for (unsigned feature = FEATURE_HOSTNAME; feature < FEATURE_KNOWN_COUNT; feature++) {
         struct span section = recording->features[feature];
@@ -193,8 +224,9 @@ static struct error *begin_pipe(struct writer *writer, struct text *out)
     if (recording_has_feature(recording, FEATURE_TRACING_DATA))
         add_tracing_record(out, recording->features[FEATURE_TRACING_DATA]);
     vec_each (event, &recording->events)
-        if ((*event)->ids.count)
-            add_name_record(out, *event);
+        add_name_record(out, *event);
+    vec_each (entry, &recording->build_ids)
+        build_id_entry_encode(out, entry, RECORD_BUILD_ID);
     return NULL;
 }
 
@@ -257,11 +289,18 @@ struct error *writer_finish(struct writer *writer)
         text_bytes(&writer->buffer, &place, sizeof(place));
         text_bytes(&sections, features[feature].data, features[feature].size);
     }
+    if (events_changed(writer))
+        encode_events(writer->recording, place.offset + place.size, &header, &sections);
     TRY(seek(writer, table_offset));
     TRY(writer_flush(writer));
     TRY(write_bytes(writer, text_span(&sections)));
     TRY(seek(writer, 0));
     return write_bytes(writer, (struct span){(const u8 *)&header, sizeof(header)});
+}
+
+u64 writer_position(const struct writer *writer)
+{
+    return writer->header.data.offset + writer->sizes.data;
 }
 
 struct writer_sizes writer_sizes(const struct writer *writer)
@@ -275,5 +314,6 @@ void writer_free(struct writer *writer)
         return;
     ZSTD_freeCCtx(writer->zstd);
     text_free(&writer->buffer);
+    text_free(&writer->first_events);
     free(writer);
 }

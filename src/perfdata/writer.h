@@ -15,9 +15,16 @@ struct writer_options {
     int compression_level; /* 0 for none */
 };
 
-/* The events and their ids must be final. In a pipe, so must the features. */
+/* In a pipe, the features and the events that exist now must be final. In a file, all may change.
+ */
 struct error *writer_open(const struct writer_options *options, struct recording *recording,
                           struct writer **opened) MUST_USE;
+
+/* Describes an event that was added to the recording after writer_open. */
+struct error *writer_add_event(struct writer *writer, const struct event *event) MUST_USE;
+
+/* In a seekable file, the offset at which the next record will lie. */
+u64 writer_position(const struct writer *writer);
 
 /* Whole records, never compressed. */
 struct error *writer_add(struct writer *writer, struct span records) MUST_USE;

@@ -15,6 +15,7 @@ void sequencer_init(struct sequencer *sequencer, struct session *session,
     sequencer->unordered = recording->events.count &&
                            !recording->events.items[0]->attr.sample_id_all &&
                            !reader_layout(session->reader)->is_pipe;
+    sequencer->unordered |= consumer->unordered;
 }
 
 void sequencer_free(struct sequencer *sequencer)
@@ -80,12 +81,13 @@ static void deliver_other(struct sequencer *sequencer, struct batch *batch,
                           const struct event *event, const struct record *record)
 {
     struct session *session = sequencer->session;
-    if (!machine_apply(&session->machine, record, record_time(event, record))) {
+    bool valid = machine_apply(&session->machine, record, record_time(event, record));
+    if (valid)
+        census_observe(&session->census, event, record);
+    else
         session->census.malformed_records++;
-        return;
-    }
-    census_observe(&session->census, event, record);
-    if (record->type < RECORD_TYPE_LIMIT && sequencer->consumer->wanted_records[record->type]) {
+    if (sequencer->consumer->lossless || (valid && record->type < RECORD_TYPE_LIMIT &&
+                                          sequencer->consumer->wanted_records[record->type])) {
         struct task_ids ids = record_subject(event, record);
         add_item(batch,
                  &(struct batch_item){record, event,
@@ -114,12 +116,15 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
         deliver_other(sequencer, batch, event, record);
     } else if (UNLIKELY(!event)) {
         session->census.orphan_samples++;
+        if (sequencer->consumer->lossless)
+            add_item(batch, &(struct batch_item){record, NULL,
+                                                 machine_snapshot(&session->machine, -1, -1)});
     } else {
         struct task_ids ids = sample_task(event, record);
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
                                   likely_ip(event, record)};
-        if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ))
+        if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ) && !sequencer->consumer->lossless)
             add_counter_shares(sequencer, batch, item);
         else
             add_sample(sequencer, batch, &item, event);
@@ -165,6 +170,9 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
 bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
 {
     batch->items.count = batch->shares.count = batch->cost = 0;
+    if (sequencer->applied_metadata)
+        deliver(sequencer, batch, sequencer->applied_metadata);
+    sequencer->applied_metadata = NULL;
     while (batch->cost < BATCH_COST && !sequencer->late_metadata) {
         const struct keyed *next = order_take(&sequencer->order);
         if (LIKELY(next)) {

@@ -36,8 +36,9 @@ struct sequencer {
     bool input_ended;
     const struct record *round_marker; /* to deliver after the records that it released */
     u64 round_position, releasable_position, release_position;
-    const struct record *late_metadata; /* waits for the workers to stop */
-    struct map counter_values;          /* by id: the last value read, plus 1 */
+    const struct record *late_metadata;    /* waits for the workers to stop */
+    const struct record *applied_metadata; /* that record, until it is delivered */
+    struct map counter_values;             /* by id: the last value read, plus 1 */
 };
 
 void sequencer_init(struct sequencer *sequencer, struct session *session,

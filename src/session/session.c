@@ -112,7 +112,7 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
         struct sample *sample = &observation.sample;
         look_ahead(worker, item, batch->items.count - (size_t)(item - batch->items.items));
         observation.snapshot = item->snapshot;
-        if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE)) {
+        if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE || !item->event)) {
             *sample = (struct sample){.record = item->record,
                                       .event = item->event,
                                       .origin = record_origin(item->event, item->record),
@@ -120,6 +120,10 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
             run->consumer->record(worker, &observation);
         } else if (UNLIKELY(!sample_parse(sample, item->event, item->record))) {
             worker->malformed++;
+            if (run->consumer->lossless) {
+                sample->event = NULL;
+                run->consumer->record(worker, &observation);
+            }
         } else {
             if (UNLIKELY(item->share)) {
                 const struct counter_share *share = &batch->shares.items[item->share - 1];
@@ -140,6 +144,8 @@ static bool commit_batch(void *context, unsigned slot)
     const struct batch *batch = &run->batches[slot];
     if (batch->out.size)
         run->error = run->consumer->emit(run->consumer->context, text_span(&batch->out));
+    if (!run->error && run->consumer->after_batch)
+        run->error = run->consumer->after_batch(run->consumer->context);
     run->finished_position = batch->release_position;
     return !run->error;
 }
@@ -183,6 +189,7 @@ static struct error *apply_late_metadata(struct run *run, const struct record *r
     struct recording *recording = run->session->recording;
     size_t event_count = recording->events.count;
     run->sequencer.late_metadata = NULL;
+    run->sequencer.applied_metadata = record;
     if (!error_discard(recording_apply_metadata(recording, record)))
         run->session->census.malformed_records++;
     bool events_changed = recording->events.count != event_count ||

@@ -47,6 +47,15 @@ struct consumer {
     /* Call a thread ":TID" once it has exited, as perf script does. */
     bool forgets_exited_threads;
 
+    /*
+     * See every record once, for copying: samples that read several counters are not split, and
+     * `record` also gets unknown and malformed records, and samples that belong to no event.
+     */
+    bool lossless;
+
+    /* Leave the records in the order of the file. The machine's state is then unreliable. */
+    bool unordered;
+
     /* Called before the run, and again if a pipe describes more events later. May be NULL. */
     struct error *(*prepare)(void *context, struct session *session);
 
@@ -62,6 +71,9 @@ struct consumer {
 
     /* Takes the workers' text, in order, on one thread at a time. An error stops the run. */
     struct error *(*emit)(void *context, struct span text);
+
+    /* Follows each batch, in order. An error stops the run. May be NULL. */
+    struct error *(*after_batch)(void *context);
 };
 
 struct session {

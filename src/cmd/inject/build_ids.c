@@ -1,0 +1,133 @@
+/* inject -b, --buildid-all and --mmap2-buildid-all. */
+#include "cmd/inject/inject.h"
+#include "object/identify.h"
+#include "session/hits.h"
+
+struct known_id {
+    const char *path;
+    struct build_id id;
+};
+
+struct listing {
+    words known_text;
+    VEC(struct known_id) known;
+    hit_objects listed;
+    u64_vec unwound;
+    struct text record;
+    struct error *error;
+};
+
+static bool wanted(const struct inject_settings *settings)
+{
+    return settings->build_ids || settings->all_build_ids || settings->mmap2_build_ids;
+}
+
+static struct error *start(struct stage *stage)
+{
+    struct listing *listing = stage->state;
+    const char *list = stage->injection->settings->known_build_ids;
+    words_split(&listing->known_text, list ? list : "", ",");
+    vec_each (entry, &listing->known_text) {
+        size_t length = strcspn(*entry, " ");
+        struct known_id known = {*entry + length + strspn(*entry + length, " ")};
+        if (!*known.path || !build_id_parse(*entry, length, &known.id))
+            return error_new("--known-build-ids: '%s' is not a build id, a space and a path",
+                             *entry);
+        vec_push(&listing->known, known);
+    }
+    return NULL;
+}
+
+static struct build_id identify(const struct listing *listing, struct object *object)
+{
+    vec_each (known, &listing->known)
+        if (string_equals(known->path, object->recorded.path))
+            return known->id;
+    return object_build_id(object);
+}
+
+static void list_object(void *context, struct object *object)
+{
+    struct stage *stage = context;
+    struct injection *injection = stage->injection;
+    struct listing *listing = stage->state;
+    if (hits_contain(&listing->listed, object) || listing->error)
+        return;
+    hits_add(&listing->listed, object);
+    struct recorded_build_id entry = object_listing(object);
+    entry.id = identify(listing, object);
+    if (!entry.id.size)
+        return;
+    listing->error = injection_add_build_id(injection, &entry);
+    /* As in perf, a pipe leaves the cache alone; and --symfs names someone else's folder. */
+    if (injection->pipe_format || injection->settings->analysis.symbols.symfs)
+        return;
+    struct error *error = object_save(object, object->store->cache_root);
+    if (error)
+        notices_add(injection->session->notices, "not saved in the build-id cache: %s",
+                    error->message);
+    error_free(error);
+}
+
+static struct object *mapped_object(const struct observation *observation,
+                                    const struct mmap_record *mmap)
+{
+    const struct mapping *mapping = space_find(observation_space(observation), mmap->start);
+    return mapping ? mapping->object : NULL;
+}
+
+static struct error *take_mapping(struct stage *stage, const struct observation *observation)
+{
+    const struct inject_settings *settings = stage->injection->settings;
+    const struct sample *original = &observation->sample;
+    struct listing *listing = stage->state;
+    struct mmap_record mmap;
+    struct object *object =
+        mmap_record_parse(&mmap, original->record) ? mapped_object(observation, &mmap) : NULL;
+    if (object && settings->all_build_ids)
+        list_object(stage, object);
+    if (!object || !settings->mmap2_build_ids || mmap.build_id.size || !original->event ||
+        original->record->size > MAX_RECORD_SIZE / 2)
+        return stage_pass(stage, observation);
+    mmap.build_id = identify(listing, object);
+    if (!mmap.build_id.size)
+        return stage_pass(stage, observation);
+    listing->record.size = 0;
+    mmap_record_encode(&listing->record, &mmap, PERF_RECORD_MMAP2, original->record->misc,
+                       &(struct record_stamp){original->event, original->origin});
+    return stage_add(stage, text_span(&listing->record), &observation->snapshot);
+}
+
+static struct error *take_record(struct stage *stage, const struct observation *observation)
+{
+    struct injection *injection = stage->injection;
+    struct listing *listing = stage->state;
+    u32 type = observation->sample.record->type;
+    if (injection->settings->build_ids && observation_is_sample(observation))
+        hits_visit(injection->worker, observation, &listing->unwound, list_object, stage);
+    struct error *error = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2
+                              ? take_mapping(stage, observation)
+                              : stage_pass(stage, observation);
+    error = error_first(listing->error, error);
+    listing->error = NULL;
+    return error;
+}
+
+static void free_state(void *state)
+{
+    struct listing *listing = state;
+    words_free(&listing->known_text);
+    vec_free(&listing->known);
+    vec_free(&listing->listed);
+    vec_free(&listing->unwound);
+    text_free(&listing->record);
+}
+
+const struct transform build_ids_transform = {
+    .wanted = wanted,
+    .state_size = sizeof(struct listing),
+    .needs_order = true,
+    .start = start,
+    .record = take_record,
+    .free = free_state,
+};
