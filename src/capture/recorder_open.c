@@ -44,6 +44,8 @@ static struct error *add_features(struct recorder *recorder)
     host_features_add(recorder->recording, selection_pmus(selection), options->command_line);
     if (options->sampling.clockid.given)
         host_features_add_clock(recorder->recording, (int)options->sampling.clockid.value);
+    if (options->sampling.branch_filter)
+        recording_set_feature(recorder->recording, FEATURE_BRANCH_STACK, (struct span){0});
     if (!selection->tracepoints.count)
         return NULL;
     AUTO_TEXT section = {0};

@@ -40,8 +40,9 @@ struct error *recorder_part_describe(struct recorder *recorder)
         .notices = recorder->notices,
         .binaries = options->sampling.no_build_ids ? NULL : recorder->collector.binaries,
         .code_mappings = !(options->undescribed & DESCRIBE_MAPPINGS),
-        .data_mappings = options->sampling.added_fields & PERF_SAMPLE_ADDR,
         .namespaces = options->sampling.namespaces};
+    vec_each (event, &recorder->recording->events)
+        description.data_mappings |= (*event)->attr.mmap_data;
     if (sees_kernel(recorder->recording))
         describe_kernel(&description);
     if (options->sampling.cgroups && !(options->undescribed & DESCRIBE_CGROUPS))

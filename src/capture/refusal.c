@@ -133,6 +133,12 @@ bool refusal_remedy(const struct refusal *refusal, unsigned *used, struct select
         attr->precise_ip--;
         return true;
     }
+    /* Only stitching needs the ring's index, which came with Linux 5.7. */
+    if (cause == EINVAL && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+        attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) {
+        attr->branch_sample_type &= ~(u64)PERF_SAMPLE_BRANCH_HW_INDEX;
+        return true;
+    }
     /* Many PMUs cannot tell a guest from its host. */
     if ((cause == EINVAL || cause == EOPNOTSUPP) && attr->exclude_guest) {
         attr->exclude_guest = false;
@@ -167,10 +173,26 @@ static char *describe_denial(const struct refusal *refusal)
                         refusal->thread);
 }
 
+static const char *describe_missing_branches(const struct selector *selector,
+                                             struct selection *selection)
+{
+    struct pmu *pmu = selector->pmu ? selector->pmu : pmu_set_first_core(selection_pmus(selection));
+    const char *ring_size = pmu ? pmu_capability(pmu, "branches") : NULL;
+    bool wants_stacks = selector->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+    if (!ring_size || string_equals(ring_size, "0"))
+        return "this CPU has no LBR or other record of branches, or its hypervisor hides it; for "
+               "call stacks, use --call-graph unwind";
+    return wants_stacks ? "this CPU's LBR cannot hold a call stack; use --call-graph unwind"
+                        : "this CPU cannot record branches with that filter or that event";
+}
+
 static const char *describe_cause(const struct refusal *refusal, struct selection *selection)
 {
     const struct selector *selector = refusal->selector;
     bool samples = selector->attr.sample_period != 0;
+    if (selector->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+        (refusal->cause == ENOENT || refusal->cause == EOPNOTSUPP || refusal->cause == EINVAL))
+        return describe_missing_branches(selector, selection);
     if (selector_is_hardware(selector) && !selection_pmus(selection)->core_count)
         return "this machine has no hardware PMU, as is common in a virtual machine; use cpu-clock";
     switch (refusal->cause) {

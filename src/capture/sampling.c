@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "capture/branch_filter.h"
 
 #include <elf.h>
 
@@ -34,6 +35,7 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph)
 {
     static const char *const names[] = {[CALL_GRAPH_NONE] = "no",
                                         [CALL_GRAPH_FP] = "fp",
+                                        [CALL_GRAPH_LBR] = "lbr",
                                         [CALL_GRAPH_DWARF] = "dwarf",
                                         [CALL_GRAPH_UNWIND] = "unwind"};
     AUTO_WORDS parts = {0};
@@ -45,9 +47,10 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph)
     u64 number = graph->mode == CALL_GRAPH_DWARF    ? DWARF_DUMP_SIZE
                  : graph->mode == CALL_GRAPH_UNWIND ? UNWIND_DUMP_SIZE
                                                     : 0;
-    if (graph->mode == COUNT_OF(names) || parts.count > 2 ||
+    if (graph->mode == COUNT_OF(names) || parts.count > (graph->mode == CALL_GRAPH_LBR ? 1 : 2) ||
         (parts.count == 2 && !parse_u64(parts.items[1], &number)))
-        return error_new("'%s' is not one of fp[,DEPTH], dwarf[,SIZE] and unwind[,SIZE]", text);
+        return error_new("'%s' is not one of fp[,DEPTH], lbr, dwarf[,SIZE] and unwind[,SIZE]",
+                         text);
     return graph->mode >= CALL_GRAPH_DWARF ? set_dump_size(graph, number)
                                            : set_max_depth(graph, number);
 }
@@ -109,13 +112,14 @@ static struct error *set_call_graph(struct selector *selector,
     const struct arch *arch = arch_of_host();
     struct call_graph graph = options->call_graph;
     TRY(choose_call_graph(&selector->terms, &graph));
+    TRY(branch_filter_apply(selector, options->branch_filter, graph.mode == CALL_GRAPH_LBR));
     if (graph.mode == CALL_GRAPH_NONE)
         return NULL;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->sample_max_stack = graph.max_depth;
     attr->exclude_callchain_user = options->kernel_callchains || graph.mode == CALL_GRAPH_DWARF;
     attr->exclude_callchain_kernel = options->user_callchains;
-    if (graph.mode == CALL_GRAPH_FP || options->kernel_callchains) {
+    if (graph.mode < CALL_GRAPH_DWARF || options->kernel_callchains) {
         /* The caller of a leaf function is only in the link register. */
         if (arch->elf_machine == EM_AARCH64)
             attr->sample_regs_user |= BIT(AARCH64_LINK_REGISTER);
@@ -192,7 +196,6 @@ static struct error *configure_event(struct selector *selector,
     attr->write_backward = term_or(selector->terms.overwrite, options->overwrite);
     attr->sample_regs_user = options->user_registers;
     attr->sample_regs_intr = options->interrupt_registers;
-    TRY(set_call_graph(selector, options));
     if (selector->most_precise)
         attr->precise_ip = 3;
     if (options->all_user || options->all_kernel) {
@@ -200,6 +203,7 @@ static struct error *configure_event(struct selector *selector,
         attr->exclude_user = options->all_kernel;
         selector->chose_privileges = true;
     }
+    TRY(set_call_graph(selector, options));
     set_common(selector, options, target);
     return NULL;
 }
@@ -216,6 +220,7 @@ static void configure_group_reading(struct selector *leader)
         struct perf_event_attr *attr = &leader[i].attr;
         attr->sample_type |= leader->attr.sample_type;
         attr->read_format = leader->attr.read_format;
+        attr->branch_sample_type = leader->attr.branch_sample_type;
         attr->sample_regs_user = leader->attr.sample_regs_user;
         attr->sample_stack_user = leader->attr.sample_stack_user;
         attr->sample_period = attr->freq = attr->inherit = attr->write_backward = false;
@@ -257,7 +262,6 @@ static void set_tracking(struct perf_event_attr *attr, const struct sampling_opt
     attr->task = attr->comm = attr->comm_exec = attr->mmap = attr->mmap2 = attr->ksymbol = true;
     attr->build_id = !options->no_build_ids;
     attr->bpf_event = !options->no_bpf_event;
-    attr->mmap_data = (options->added_fields & PERF_SAMPLE_ADDR) != 0;
     attr->namespaces = options->namespaces;
     attr->cgroup = options->cgroups;
     attr->context_switch = options->context_switches;
@@ -298,6 +302,11 @@ struct error *sampling_configure(struct selection *selection,
                                     ? add_tracker(selection, options, target)
                                     : &selection->selectors.items[0];
     set_tracking(&tracking->attr, options);
+    /* perf reads a binary's unwind tables through its data mappings. */
+    vec_each (selector, &selection->selectors)
+        tracking->attr.mmap_data |=
+            selector->attr.sample_type & PERF_SAMPLE_ADDR ||
+            (selector->attr.sample_stack_user && !sampling_unwinds(&selector->attr));
     set_ids(selection);
     return NULL;
 }

@@ -7,6 +7,7 @@
 enum call_graph_mode {
     CALL_GRAPH_NONE,
     CALL_GRAPH_FP,
+    CALL_GRAPH_LBR,
     CALL_GRAPH_DWARF,
     CALL_GRAPH_UNWIND, /* as dwarf, but unwound while recording */
 };
@@ -17,7 +18,7 @@ struct call_graph {
     u16 max_depth; /* 0 for the kernel's limit */
 };
 
-/* "fp[,DEPTH]", "dwarf[,SIZE]", "unwind[,SIZE]" or "no". */
+/* "fp[,DEPTH]", "lbr", "dwarf[,SIZE]", "unwind[,SIZE]" or "no". */
 struct error *call_graph_parse(const char *text, struct call_graph *graph) MUST_USE;
 
 /* All zeroes gives perf's defaults. */
@@ -27,6 +28,7 @@ struct sampling_options {
     struct call_graph call_graph;
     u64 added_fields, removed_fields; /* PERF_SAMPLE_ bits that were asked for, and refused */
     u64 user_registers, interrupt_registers;
+    u64 branch_filter;
     struct optional_number clockid;
     bool no_inherit, no_samples, no_buffering, no_bpf_event, no_build_ids;
     bool per_thread_counts, running_time, overwrite;

@@ -25,6 +25,7 @@ const struct option analysis_options[] = {
     OPT_CHOICE(0, "inline", show_inline, "show inlined functions (default in dwarf stacks)"),
     OPT_FLAG(0, "full-source-path", full_source_path, "show source files with their folders"),
     OPT_NUMBER(0, "max-stack", max_stack, "n", "use only the innermost n frames of each stack"),
+    OPT_FLAG(0, "stitch-lbr", stitch_lbr, "extend LBR stacks from each thread's earlier samples"),
     OPT_FLAG(0, "no-itrace", no_itrace, "leave hardware traces out"),
     OPT_STRING('c', "comms", filter.comms, "comm[,comm...]", "only these commands"),
     OPT_STRING('d', "dsos", filter.dsos, "dso[,dso...]", "only these objects"),
@@ -73,6 +74,7 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     enum demangling style = settings->verbose ? DEMANGLE_SIGNATURES : DEMANGLE_NAMES;
     options.symbols.demangling = choice_or(settings->demangle, true) ? style : DEMANGLE_NOTHING;
     options.symbols.kernel_demangling = settings->demangle_kernel ? style : DEMANGLE_NOTHING;
+    options.stitches_lbr = settings->stitch_lbr;
     TRY(session_open(&options, notices, &analysis->session));
     return filter_init(&analysis->filter, &settings->filter, analysis->session->recording);
 }

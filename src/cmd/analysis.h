@@ -7,6 +7,7 @@
 struct analysis_settings {
     const char *input;
     bool force, demangle_kernel, full_source_path, no_itrace;
+    bool stitch_lbr;
     int verbose;
     enum choice demangle, show_inline;
     u64 max_stack; /* 0 for no limit */

@@ -17,7 +17,7 @@ struct optional_number {
 struct selector_terms {
     struct optional_number period, frequency, time, inherit, overwrite;
     struct optional_number stack_size, max_stack, max_events, per_core;
-    const char *call_graph; /* or NULL */
+    const char *call_graph, *branch_filter; /* each may be NULL */
 };
 
 struct selector {

@@ -122,11 +122,15 @@ static struct error *apply_term(struct selector *selector, const struct term *te
         return NULL;
     }
     bool is_name = string_equals(term->name, "name");
-    if (!is_name && !string_equals(term->name, "call-graph"))
+    const char **text = is_name                                    ? &selector->name
+                        : string_equals(term->name, "call-graph")  ? &selector->terms.call_graph
+                        : string_equals(term->name, "branch_type") ? &selector->terms.branch_filter
+                                                                   : NULL;
+    if (!text)
         return unknown_term(selector, term->name);
     if (!term->value || !*term->value)
         return error_new("term %s needs a value", term->name);
-    *(is_name ? &selector->name : &selector->terms.call_graph) = term->value;
+    *text = term->value;
     selector->has_own_name |= is_name;
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* The consumer that fills a profile. Each worker counts its own stacks; only sites are shared. */
-#include "profile/site_lists.h"
+#include "profile/branch_counts.h"
+#include "profile/branch_history.h"
 #include "profile/stack_counts.h"
 #include "session/trace_text.h"
 #include "stack/trail.h"
@@ -8,6 +9,9 @@ struct collector {
     struct profile *profile;
     struct interner contexts, traces;
     struct stack_counts counts;
+    struct branch_counts branches;
+    u32 stand_in_self; /* a site plus 1, for when any will do */
+    struct block_table blocks;
     VEC(struct tally) totals;
     struct context last_context;
     u32 last_context_id;
@@ -92,6 +96,21 @@ static u32 context_of(struct worker *worker, const struct observation *observati
     return collector->last_context_id;
 }
 
+static void collect_branches(struct worker *worker, const struct observation *observation, u32 self,
+                             bool is_shown)
+{
+    struct collector *collector = worker->state;
+    const struct profile_options *options = &collector->profile->options;
+    u64 count = observation->sample.branch_count;
+    if (!collector->stand_in_self || !options->ignores_self)
+        collector->stand_in_self = self + 1;
+    if (is_shown)
+        count = branch_counts_add(&collector->branches, &collector->sites, worker, observation,
+                                  context_of(worker, observation), collector->stand_in_self - 1);
+    tally_add(&collector->totals.items[observation->sample.event->index],
+              (struct tally){count, count});
+}
+
 static void collect_sample(struct worker *worker, const struct observation *observation)
 {
     static const enum level level_of_cpumode[] = {
@@ -111,14 +130,22 @@ static void collect_sample(struct worker *worker, const struct observation *obse
     u32 self = site_list_at(&collector->sites, worker, location, level, lookup)->self;
     if (self == NO_SITE)
         return;
-    struct tally tally = {sample->period, 1};
+    bool is_shown =
+        !options->filter->selects_threads || filter_accepts_thread(options->filter, observation);
+    if (is_shown)
+        worker_count_location(worker, location);
+    if (UNLIKELY(options->details & DETAIL_BLOCKS) && is_shown)
+        block_table_count(&collector->blocks, worker, observation);
     vec_extend(&collector->totals, (size_t)sample->event->index + 1);
-    tally_add(&collector->totals.items[sample->event->index], tally);
-    if (options->filter->selects_threads && !filter_accepts_thread(options->filter, observation))
+    if (UNLIKELY(options->details & DETAIL_BRANCH))
+        return collect_branches(worker, observation, self, is_shown);
+    tally_add(&collector->totals.items[sample->event->index], (struct tally){sample->period, 1});
+    if (!is_shown)
         return;
-    worker_count_location(worker, location);
 
     u32 context = context_of(worker, observation);
+    if (UNLIKELY(options->details & DETAIL_HISTORY))
+        branch_history_add(&collector->chain, &collector->sites, worker, observation);
     if (options->details & DETAIL_CHAIN && (sample->chain || sample_has_stack_dump(sample)))
         add_chain(worker, observation);
     stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
@@ -147,6 +174,8 @@ static void merge_collector(void *context, void *state)
     vec_each (key, &collector->contexts.keys)
         vec_push(&profile->contexts, *(const struct context *)key->data);
     stack_counts_finish(&collector->counts, profile, first_context);
+    branch_counts_finish(&collector->branches, profile, first_context);
+    block_table_merge(&profile->blocks, &collector->blocks);
     vec_extend(&profile->totals, collector->totals.count);
     for (size_t i = 0; i < collector->totals.count; i++)
         tally_add(&profile->totals.items[i], collector->totals.items[i]);

@@ -1,5 +1,7 @@
 #include "profile/columns.h"
 
+#include "perfdata/branch.h"
+
 #include <strings.h>
 
 #define COMPARER(name)                                                                             \
@@ -157,6 +159,93 @@ FORMATTER(format_no_ipc)
     text_add(out, "-      -");
 }
 
+FORMATTER(format_ipc)
+{
+    if (!key->site->symbol)
+        return text_char(out, '-');
+    struct function_speed speed =
+        block_table_speed(style->blocks, key->site->object, key->site->symbol);
+    text_format(out, "%-5.2f [%5.1f%%]", speed.instructions_per_cycle, speed.coverage);
+}
+
+COMPARER(compare_addresses)
+{
+    int order = compare_symbols(a, b, style);
+    return order ? order : COMPARE(a->site->address, b->site->address);
+}
+
+FORMATTER(format_address)
+{
+    const struct site *site = key->site;
+    format_symbol(out, key, style);
+    u64 address;
+    if (site->symbol && object_symbol(site->object, site->address, &address) &&
+        address != site->symbol->start)
+        text_format(out, "+0x%" PRIx64, address - site->symbol->start);
+}
+
+/* Makes a key of one end of a branch out of a key of sites. */
+#define AT_END(end, comparer, formatter)                                                           \
+    COMPARER(comparer##_##end)                                                                     \
+    {                                                                                              \
+        return comparer(&(struct row_key){.site = a->context->branch.end},                         \
+                        &(struct row_key){.site = b->context->branch.end}, style);                 \
+    }                                                                                              \
+    FORMATTER(formatter##_##end)                                                                   \
+    {                                                                                              \
+        formatter(out, &(struct row_key){.site = key->context->branch.end}, style);                \
+    }
+
+AT_END(from, compare_objects, format_object)
+AT_END(to, compare_objects, format_object)
+AT_END(from, compare_symbols, format_symbol)
+AT_END(to, compare_symbols, format_symbol)
+AT_END(from, compare_lines, format_line)
+AT_END(to, compare_lines, format_line)
+AT_END(from, compare_addresses, format_address)
+AT_END(to, compare_addresses, format_address)
+
+/* The profile keeps only the flags that some key reads. */
+COMPARER(compare_flags)
+{
+    return COMPARE(a->context->branch.flags, b->context->branch.flags);
+}
+
+FORMATTER(format_mispredict)
+{
+    u64 flags = key->context->branch.flags;
+    text_add(out, flags & BRANCH_PREDICTED ? "N" : flags & BRANCH_MISPREDICTED ? "Y" : "N/A");
+}
+
+FORMATTER(format_in_transaction)
+{
+    text_char(out, key->context->branch.flags & BRANCH_IN_TRANSACTION ? 'T' : '.');
+}
+
+FORMATTER(format_abort)
+{
+    text_char(out, key->context->branch.flags & BRANCH_ABORTED ? 'A' : '.');
+}
+
+FORMATTER(format_cycles)
+{
+    if (branch_cycles(key->context->branch.flags))
+        text_unsigned(out, branch_cycles(key->context->branch.flags), 0);
+    else
+        text_char(out, '-');
+}
+
+#define BRANCH_ENDS(name, from_header, to_header, details, comparer, formatter)                    \
+    {name "_from", from_header,     DETAIL_BRANCH | (details),                                     \
+     false,        comparer##_from, formatter##_from},                                             \
+    {                                                                                              \
+        name "_to", to_header, DETAIL_BRANCH | (details), false, comparer##_to, formatter##_to     \
+    }
+#define BRANCH_FLAGS(name, header, formatter, flags)                                               \
+    {                                                                                              \
+        name, header, DETAIL_BRANCH, false, compare_flags, formatter, .branch_flags = (flags)      \
+    }
+
 /* An abbreviation means the first name that it fits, so the order is perf's. */
 static const struct column columns[] = {
     {"pid", "    Pid:Command", DETAIL_THREAD, false, compare_threads, format_thread},
@@ -178,6 +267,20 @@ static const struct column columns[] = {
     {"overhead_children", "Children", .least_width = 8, .value = VALUE_CHILDREN},
     {"sample", "Samples", .least_width = 12, .value = VALUE_SAMPLES},
     {"period", "Period", .least_width = 12, .value = VALUE_PERIOD},
+    BRANCH_ENDS("dso", "Source Shared Object", "Target Shared Object", 0, compare_objects,
+                format_object),
+    BRANCH_ENDS("symbol", "Source Symbol", "Target Symbol", DETAIL_SYMBOL, compare_symbols,
+                format_symbol),
+    BRANCH_ENDS("srcline", "From Source:Line", "To Source:Line", DETAIL_LINE, compare_lines,
+                format_line),
+    BRANCH_ENDS("addr", "Source Address", "Target Address", DETAIL_SYMBOL | DETAIL_ADDRESS,
+                compare_addresses, format_address),
+    BRANCH_FLAGS("mispredict", "Branch Mispredicted", format_mispredict,
+                 BRANCH_PREDICTED | BRANCH_MISPREDICTED),
+    BRANCH_FLAGS("in_tx", "Branch in transaction", format_in_transaction, BRANCH_IN_TRANSACTION),
+    BRANCH_FLAGS("abort", "Transaction abort", format_abort, BRANCH_ABORTED),
+    BRANCH_FLAGS("cycles", "Basic Block Cycles", format_cycles, BRANCH_CYCLES),
+    {"ipc_lbr", "IPC   [IPC Coverage]", DETAIL_BLOCKS | DETAIL_SYMBOL, true, NULL, format_ipc},
 };
 
 struct error *column_find(const char *name, const struct column **found)

@@ -11,6 +11,7 @@ struct row_key {
 struct key_style {
     const struct machine *machine;
     bool verbose, nanoseconds;
+    const struct block_table *blocks;
 };
 
 enum value {
@@ -33,6 +34,7 @@ struct column {
     void (*format)(struct text *out, const struct row_key *key, const struct key_style *style);
     size_t least_width;
     enum value value;
+    u64 branch_flags; /* those that the key reads */
 };
 
 typedef VEC(const struct column *) column_list;

@@ -53,8 +53,11 @@ static u32 *classify(struct builder *builder, bool of_sites, size_t count)
     AUTO_VEC u32_vec sorted = {0};
     u32 *classes = alloc_array(u32, count + 1), number = 0;
     builder->of_sites = of_sites;
+    /* With branches, the contexts of whole samples are only what theirs were copied from. */
+    bool needs_branch = !of_sites && builder->profile->options.details & DETAIL_BRANCH;
     for (u32 i = 0; i < count; i++)
-        vec_push(&sorted, i);
+        if (!needs_branch || builder->profile->contexts.items[i].branch.from)
+            vec_push(&sorted, i);
     vec_sort_with(&sorted, compare_members, builder);
     for (size_t i = 0; i < sorted.count; i++) {
         u32 index = sorted.items[i];
@@ -274,7 +277,8 @@ void histogram_build(struct histogram *histogram, const struct profile *profile,
                      const struct recording *recording, const struct histogram_options *options)
 {
     *histogram = (struct histogram){.profile = profile, .options = *options};
-    struct builder builder = {histogram, profile, options};
+    histogram->options.style.blocks = &profile->blocks;
+    struct builder builder = {histogram, profile, &histogram->options};
     AUTO_FREE u32 *tables = make_tables(histogram, recording);
     AUTO_FREE u32 *site_classes = classify(&builder, true, profile->sites.count);
     AUTO_FREE u32 *context_classes = classify(&builder, false, profile->contexts.count);

@@ -20,6 +20,7 @@ void profile_free(struct profile *profile)
     vec_free(&profile->contexts);
     vec_free(&profile->stacks);
     vec_free(&profile->totals);
+    block_table_free(&profile->blocks);
     interner_free(&profile->site_keys);
     interner_free(&profile->strings);
 }
@@ -75,6 +76,7 @@ static void drop_callees(struct profile *profile)
 
 void profile_finish(struct profile *profile)
 {
+    block_table_finish(&profile->blocks);
     if (profile->options.details & DETAIL_PARENT)
         find_parents(profile);
     if (profile->options.ignore_callees)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "profile/blocks.h"
 #include "session/filter.h"
 
 #include <regex.h>
@@ -25,6 +26,9 @@ enum detail {
     DETAIL_FILE = 1 << 9,
     DETAIL_ADDRESS = 1 << 10,
     DETAIL_CHAIN = 1 << 11,
+    DETAIL_BRANCH = 1 << 12,  /* count a sample's branch records in place of the sample */
+    DETAIL_HISTORY = 1 << 13, /* put them in front of its chain */
+    DETAIL_BLOCKS = 1 << 14,  /* fill `blocks` */
 };
 
 /* A place in code, as coarse as the details allow. */
@@ -33,11 +37,17 @@ struct site {
     const struct symbol *symbol; /* NULL when unknown */
     u64 address;                 /* only without a symbol, or for DETAIL_ADDRESS */
     const char *line, *file;
-    char level;       /* '.' for user code, 'k' for the kernel's, and so on */
+    u64 note;   /* for DETAIL_HISTORY: what is known of the branch; tells no row or frame apart */
+    char level; /* '.' for user code, 'k' for the kernel's, and so on */
     bool is_filtered; /* by --dsos or --symbols */
 };
 
-/* Everything about a sample that is not code. */
+struct context_branch {
+    const struct site *from, *to;
+    u64 flags;
+};
+
+/* Everything about a sample that is not its own code. */
 struct context {
     const struct event *event;
     const struct thread_name *name;
@@ -45,6 +55,7 @@ struct context {
     s64 cpu;
     u64 time, cgroup;
     const char *trace, *parent; /* the parent is NULL if no caller matched */
+    struct context_branch branch;
 };
 
 struct tally {
@@ -71,6 +82,8 @@ struct profile_options {
     enum inlining inlining;
     size_t max_stack;
     u64 time_quantum;
+    u64 branch_flags;  /* those that tell branches apart */
+    bool ignores_self; /* with DETAIL_BRANCH: the sampled address is of no interest */
     bool full_source_path, raw_trace, hide_unresolved;
     const regex_t *parent;         /* needed for DETAIL_PARENT */
     const regex_t *ignore_callees; /* or NULL */
@@ -82,6 +95,8 @@ struct profile {
     VEC(struct context) contexts;
     VEC(struct counted_stack) stacks;
     VEC(struct tally) totals; /* by event index; includes samples that were filtered out */
+
+    struct block_table blocks;
 
     /* While collecting. */
     pthread_mutex_t lock;

@@ -13,6 +13,7 @@ void site_lists_free(struct site_lists *lists)
 {
     vec_free(&lists->store);
     map_free(&lists->by_hash);
+    map_free(&lists->noted);
     text_free(&lists->scratch);
 }
 
@@ -43,6 +44,45 @@ static void describe_source(struct site_lists *lists, struct site *site, struct 
     }
 }
 
+/* Hold the profile's lock. */
+static u32 share_site(struct profile *profile, const struct site *site)
+{
+    u32 id = interner_add(&profile->site_keys, site, sizeof(*site));
+    if (id == profile->sites.count)
+        vec_push(&profile->sites, *site);
+    return id;
+}
+
+u32 site_with_note(struct site_lists *lists, u32 site, u64 note)
+{
+    struct profile *profile = lists->profile;
+    union map_value *known = map_slot(&lists->noted, site, note);
+    if (!known->number) {
+        struct site variant;
+        pthread_mutex_lock(&profile->lock);
+        memcpy(&variant, interner_get(&profile->site_keys, site), sizeof(variant));
+        variant.note = note;
+        known->number = (u64)share_site(profile, &variant) + 1;
+        pthread_mutex_unlock(&profile->lock);
+    }
+    return (u32)(known->number - 1);
+}
+
+const struct site_list *site_list_anywhere(struct site_lists *lists, struct worker *worker,
+                                           const struct observation *observation, u64 address)
+{
+    const struct frame *frame = worker_frame_anywhere(worker, observation, address);
+    bool in_kernel = frame && frame->object->recorded.kind >= OBJECT_KERNEL;
+    /* perf tries every level in turn, and shows the last for an address that is in none. */
+    enum level level = in_kernel ? LEVEL_KERNEL : frame ? LEVEL_USER : LEVEL_HYPERVISOR;
+    const struct space *space =
+        in_kernel ? observation->snapshot.kernel_space : observation->snapshot.user_space;
+    return site_list_at(
+        lists, worker,
+        resolver_locate(&worker->resolver, space, address, site_use(level, LOOKUP_PLAIN)), level,
+        LOOKUP_PLAIN);
+}
+
 /* `address` is what to show where there is no symbol. */
 static u32 find_site(struct site_lists *lists, const struct location *location, enum level level,
                      u64 address, const struct inlined_frame *inlined)
@@ -66,9 +106,7 @@ static u32 find_site(struct site_lists *lists, const struct location *location, 
     site.is_filtered = options->filter->selects_code &&
                        !filter_accepts_frame(options->filter, frame, site.symbol, location->ip);
     pthread_mutex_lock(&profile->lock);
-    u32 id = interner_add(&profile->site_keys, &site, sizeof(site));
-    if (id == profile->sites.count)
-        vec_push(&profile->sites, site);
+    u32 id = share_site(profile, &site);
     pthread_mutex_unlock(&profile->lock);
     return id;
 }

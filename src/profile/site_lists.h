@@ -16,7 +16,7 @@ struct site_list {
 struct site_lists {
     struct profile *profile;
     u32_vec store; /* a location's memo is the index of its list */
-    struct map by_hash;
+    struct map by_hash, noted;
     struct text scratch;
 };
 
@@ -40,3 +40,10 @@ static inline const struct site_list *site_list_at(struct site_lists *lists, str
         location->memo = site_list_make(lists, worker, location, level, lookup);
     return (const struct site_list *)(lists->store.items + location->memo);
 }
+
+/* For an address that may be the thread's or the kernel's. */
+const struct site_list *site_list_anywhere(struct site_lists *lists, struct worker *worker,
+                                           const struct observation *observation, u64 address);
+
+/* The site that differs from another only in its note. */
+u32 site_with_note(struct site_lists *lists, u32 site, u64 note);

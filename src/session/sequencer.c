@@ -12,6 +12,7 @@ void sequencer_init(struct sequencer *sequencer, struct session *session,
 {
     const struct recording *recording = session->recording;
     *sequencer = (struct sequencer){.session = session, .consumer = consumer};
+    sequencer->stitcher.ring_size = session->lbr_size;
     sequencer->unordered = recording->events.count &&
                            !recording->events.items[0]->attr.sample_id_all &&
                            !reader_layout(session->reader)->is_pipe;
@@ -21,6 +22,7 @@ void sequencer_init(struct sequencer *sequencer, struct session *session,
 void sequencer_free(struct sequencer *sequencer)
 {
     order_free(&sequencer->order);
+    stitcher_free(&sequencer->stitcher);
     map_free(&sequencer->counter_values);
 }
 
@@ -28,6 +30,7 @@ void batch_free(struct batch *batch)
 {
     vec_free(&batch->items);
     vec_free(&batch->shares);
+    vec_free(&batch->stitched);
     text_free(&batch->out);
 }
 
@@ -77,6 +80,17 @@ static void add_counter_shares(struct sequencer *sequencer, struct batch *batch,
     }
 }
 
+static void stitch(struct sequencer *sequencer, struct batch *batch, struct batch_item *item)
+{
+    struct sample sample;
+    if (!event_has_lbr_stack(item->event) || !sample_parse(&sample, item->event, item->record))
+        return;
+    vec_push(&batch->stitched, 0);
+    item->stitched = (u32)batch->stitched.count;
+    stitcher_extend(&sequencer->stitcher, item->snapshot.thread, &sample, &batch->stitched);
+    batch->stitched.items[item->stitched - 1] = batch->stitched.count - item->stitched;
+}
+
 static void deliver_other(struct sequencer *sequencer, struct batch *batch,
                           const struct event *event, const struct record *record)
 {
@@ -124,6 +138,8 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
                                   likely_ip(event, record)};
+        if (UNLIKELY(session->stitches_lbr))
+            stitch(sequencer, batch, &item);
         if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ) && !sequencer->consumer->lossless)
             add_counter_shares(sequencer, batch, item);
         else
@@ -169,7 +185,7 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
 
 bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
 {
-    batch->items.count = batch->shares.count = batch->cost = 0;
+    batch->items.count = batch->shares.count = batch->stitched.count = batch->cost = 0;
     if (sequencer->applied_metadata)
         deliver(sequencer, batch, sequencer->applied_metadata);
     sequencer->applied_metadata = NULL;

@@ -6,13 +6,15 @@
 
 #include "perfdata/order.h"
 #include "session/session.h"
+#include "stack/stitch.h"
 
 struct batch_item {
     const struct record *record;
     const struct event *event; /* describes the record's layout; may be NULL for a non-sample */
     struct thread_snapshot snapshot;
-    u64 ip;    /* of a sample, for prefetching */
-    u32 share; /* for one counter of a sample that read several: its index in `shares`, plus 1 */
+    u64 ip;       /* of a sample, for prefetching */
+    u32 share;    /* for one counter of a sample that read several: its index in `shares`, plus 1 */
+    u32 stitched; /* where its callers start in the batch's `stitched`, after their count; or 0 */
 };
 
 struct counter_share {
@@ -23,6 +25,7 @@ struct counter_share {
 struct batch {
     VEC(struct batch_item) items;
     VEC(struct counter_share) shares;
+    u64_vec stitched;
     size_t cost;          /* roughly, the bytes that working on it will touch */
     u64 release_position; /* once this batch is done, the input up to here is no longer needed */
     struct text out;
@@ -32,6 +35,7 @@ struct sequencer {
     struct session *session;
     const struct consumer *consumer;
     struct order order;
+    struct stitcher stitcher;
     bool unordered; /* not all records have times, so the order in the file is the best there is */
     bool input_ended;
     const struct record *round_marker; /* to deliver after the records that it released */

@@ -27,6 +27,7 @@ struct error *session_open(const struct session_options *options, struct notices
     session->objects = object_store_new(session->recording, &options->symbols,
                                         reader_modification_time(reader), notices);
     session->frames = frame_table_new();
+    session->stitches_lbr = options->stitches_lbr;
     session->worker_count =
         options->workers ? MIN(options->workers, PIPELINE_MAX_WORKERS) : pipeline_default_workers();
     machine_init(&session->machine, session->objects);
@@ -54,6 +55,9 @@ const struct stack *worker_stack(struct worker *worker, const struct observation
     const struct sample *sample = &observation->sample;
     stack_build(&worker->stack, &worker->resolver, worker->session->objects->arch,
                 &observation->snapshot, sample);
+    if (sample->branch_count)
+        stack_continue_lbr(&worker->stack, worker->session->lbr_size, observation->stitched,
+                           observation->stitched_count);
     stack_quality_count(&worker->quality, stack_judge(&worker->stack, &worker->resolver, sample),
                         sample->event);
     if (max_depth)
@@ -112,6 +116,8 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
         struct sample *sample = &observation.sample;
         look_ahead(worker, item, batch->items.count - (size_t)(item - batch->items.items));
         observation.snapshot = item->snapshot;
+        observation.stitched = item->stitched ? batch->stitched.items + item->stitched : NULL;
+        observation.stitched_count = item->stitched ? observation.stitched[-1] : 0;
         if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE || !item->event)) {
             *sample = (struct sample){.record = item->record,
                                       .event = item->event,
@@ -177,8 +183,22 @@ static void worker_finish(struct run *run, struct worker *worker)
     free(worker);
 }
 
+static struct error *check_stitching(const struct session *session)
+{
+    bool has_slots = false;
+    vec_each (event, &session->recording->events)
+        has_slots |= event_has_lbr_stack(*event) &&
+                     (*event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX;
+    if (!session->stitches_lbr || (has_slots && session->lbr_size))
+        return NULL;
+    return error_new("--stitch-lbr needs the size of the LBR and each sample's place in it; record "
+                     "with --call-graph lbr on Linux 5.7 or later");
+}
+
 static struct error *prepare(struct run *run)
 {
+    run->session->lbr_size = recording_lbr_size(run->session->recording);
+    TRY(check_stitching(run->session));
     return run->consumer->prepare ? run->consumer->prepare(run->consumer->context, run->session)
                                   : NULL;
 }

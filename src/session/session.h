@@ -17,12 +17,15 @@ struct session_options {
     struct reader_input input;
     struct symbol_options symbols;
     unsigned workers; /* 0 for the default */
+    bool stitches_lbr;
 };
 
 /* A record with the state of its thread. For a record that is not a sample, few fields are set. */
 struct observation {
     struct sample sample;
     struct thread_snapshot snapshot;
+    const u64 *stitched; /* callers beyond the LBR's ring */
+    size_t stitched_count;
 };
 
 struct worker {
@@ -84,6 +87,8 @@ struct session {
     struct frame_table *frames;
     struct machine machine;
     unsigned worker_count;
+    unsigned lbr_size; /* 0 when unknown */
+    bool stitches_lbr;
 
     /* Complete after the run. */
     struct census census;

@@ -78,6 +78,10 @@ static enum role cached_role(struct resolver *resolver, const struct stack_run *
 static enum stack_verdict cause_of_cut(const struct stack *stack, const struct sample *sample)
 {
     enum frame_source source = stack->runs[stack->run_count - 1].source;
+    if (source == SOURCE_LBR || source == SOURCE_LBR_STITCHED)
+        return STACK_LBR_OVERFLOW;
+    if (source == SOURCE_TRACE)
+        return STACK_TRACE_BEGAN_INSIDE;
     if (source == SOURCE_UNWOUND_EARLIER)
         return STACK_UNWOUND_SHORT;
     if (source == SOURCE_CFI && stack->unwind_end == UNWIND_UNSUPPORTED)
@@ -100,6 +104,8 @@ enum stack_verdict stack_judge(const struct stack *stack, struct resolver *resol
         return STACK_NOT_JUDGED;
     if (run->source == SOURCE_CFI && stack->unwind_end == UNWIND_COMPLETE)
         return STACK_COMPLETE;
+    if (run->source == SOURCE_LBR && stack->filled_ring)
+        return STACK_LBR_OVERFLOW;
     bool knowable = true;
     for (size_t back = 1; back <= MIN(run->count, FRAMES_SEARCHED); back++) {
         size_t index = run->count - back;
@@ -167,6 +173,14 @@ void stack_quality_describe(const struct stack_quality *quality, struct text *li
             line,
             "the rest pass through code that is missing or has neither unwind tables nor frame "
             "pointers; name its folder with --symfs, or build with -fasynchronous-unwind-tables");
+        break;
+    case STACK_LBR_OVERFLOW:
+        text_add(line, "the rest lost calls that did not fit in the LBR's ring; read them with "
+                       "--stitch-lbr, or record with --call-graph unwind");
+        break;
+    case STACK_TRACE_BEGAN_INSIDE:
+        text_add(line, "the rest have calls from before the trace began, or are deeper than "
+                       "--itrace allows; for depth, use such as --itrace=g128");
         break;
     case STACK_UNSUPPORTED:
         text_add(line, "sear unwinds only 64-bit x86 and Arm code; record with --call-graph fp");

@@ -11,6 +11,8 @@ enum stack_verdict {
     STACK_UNWOUND_SHORT, /* cut while recording, where the reason was not kept */
     STACK_NO_UNWIND_INFO,
     STACK_UNSUPPORTED,
+    STACK_LBR_OVERFLOW,
+    STACK_TRACE_BEGAN_INSIDE,
     STACK_VERDICT_COUNT,
     STACK_NOT_JUDGED = STACK_VERDICT_COUNT, /* it has no user part, or its binaries are missing */
 };

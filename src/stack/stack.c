@@ -1,5 +1,7 @@
 #include "stack/stack.h"
 
+#include "perfdata/branch.h"
+
 static void add_run(struct stack *stack, struct stack_run run)
 {
     if (run.count && stack->run_count < MAX_STACK_RUNS)
@@ -59,13 +61,44 @@ static void insert_leaf_caller(struct stack *stack, struct resolver *resolver,
     run->count = stack->computed.count;
 }
 
+static bool reaches_user_code(const struct sample *sample)
+{
+    for (size_t i = 0; i < sample->chain_length; i++)
+        if (sample->chain[i] == (u64)PERF_CONTEXT_USER)
+            return true;
+    return false;
+}
+
+static void add_lbr_calls(struct stack *stack, const struct thread_snapshot *snapshot,
+                          const struct sample *sample)
+{
+    vec_push(&stack->computed, sample->branches[0].to);
+    for (size_t i = 0; i < sample->branch_count; i++)
+        vec_push(&stack->computed, sample->branches[i].from);
+    add_run(stack, (struct stack_run){stack->computed.items, stack->computed.count,
+                                      snapshot->user_space, SOURCE_LBR});
+}
+
+void stack_continue_lbr(struct stack *stack, unsigned ring_size, const u64 *stitched, size_t count)
+{
+    const struct stack_run *last = stack->run_count ? &stack->runs[stack->run_count - 1] : NULL;
+    if (!last || last->source != SOURCE_LBR)
+        return;
+    stack->filled_ring = ring_size && last->count > ring_size;
+    add_run(stack, (struct stack_run){stitched, count, last->space, SOURCE_LBR_STITCHED});
+}
+
 void stack_build(struct stack *stack, struct resolver *resolver, const struct arch *arch,
                  const struct thread_snapshot *snapshot, const struct sample *sample)
 {
     bool has_dump = sample_has_stack_dump(sample) && sample->user_stack.size;
     stack->run_count = stack->computed.count = 0;
-    add_kernel_chain(stack, snapshot, sample, has_dump);
-    if (has_dump) {
+    bool has_calls =
+        sample->branch_count && event_has_lbr_stack(sample->event) && reaches_user_code(sample);
+    add_kernel_chain(stack, snapshot, sample, has_dump || has_calls);
+    if (has_calls) {
+        add_lbr_calls(stack, snapshot, sample);
+    } else if (has_dump) {
         stack->unwind_end =
             unwind_sample(resolver, arch, snapshot->user_space, sample, &stack->computed);
         add_run(stack, (struct stack_run){stack->computed.items, stack->computed.count,

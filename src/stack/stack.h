@@ -14,7 +14,10 @@ enum frame_source {
     SOURCE_FRAME_POINTER,
     SOURCE_CFI,             /* unwound from a stack dump just now */
     SOURCE_UNWOUND_EARLIER, /* the same, but while recording */
-    SOURCE_FOREIGN,         /* a hypervisor or a guest */
+    SOURCE_LBR,             /* a function's entry, and then call sites */
+    SOURCE_LBR_STITCHED,
+    SOURCE_TRACE,   /* calls that a hardware trace showed */
+    SOURCE_FOREIGN, /* a hypervisor or a guest */
 };
 
 struct stack_run {
@@ -29,11 +32,15 @@ struct stack {
     struct stack_run runs[MAX_STACK_RUNS];
     size_t run_count;
     enum unwind_end unwind_end; /* when the last run's source is SOURCE_CFI */
+    bool filled_ring;           /* when it is SOURCE_LBR */
     u64_vec computed;
 };
 
 void stack_build(struct stack *stack, struct resolver *resolver, const struct arch *arch,
                  const struct thread_snapshot *snapshot, const struct sample *sample);
+
+/* Continues a stack that ends in the LBR's calls. `ring_size` is 0 when it is not known. */
+void stack_continue_lbr(struct stack *stack, unsigned ring_size, const u64 *stitched, size_t count);
 
 /* Keeps the innermost frames. */
 void stack_truncate(struct stack *stack, size_t depth);
@@ -57,7 +64,8 @@ static inline enum frame_lookup stack_run_lookup(const struct stack_run *run,
 {
     if (inlining == INLINE_NEVER || (inlining == INLINE_UNWOUND && run->source != SOURCE_CFI))
         return LOOKUP_PLAIN;
-    bool inside_call = run->source == SOURCE_CFI || run->source == SOURCE_UNWOUND_EARLIER;
+    bool inside_call = run->source == SOURCE_CFI || run->source == SOURCE_UNWOUND_EARLIER ||
+                       run->source == SOURCE_LBR || run->source == SOURCE_LBR_STITCHED;
     return is_first || inside_call ? LOOKUP_INLINED : LOOKUP_INLINED_BEFORE;
 }
 

@@ -32,7 +32,8 @@ struct trails {
 
 static inline struct trail *trail_of(struct trails *trails, s32 tid, const struct stack_run *run)
 {
-    size_t index = (size_t)tid * 2 + (run->source == SOURCE_KERNEL);
+    size_t index =
+        (size_t)tid * 2 + (run->source == SOURCE_KERNEL || run->source == SOURCE_LBR_STITCHED);
     return &trails->by_thread[index % COUNT_OF(trails->by_thread)];
 }
 

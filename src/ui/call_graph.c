@@ -1,5 +1,7 @@
 #include "ui/call_graph.h"
 
+#include "profile/branch_history.h"
+
 #define MARGIN 12
 #define LEVEL_WIDTH 11
 
@@ -7,6 +9,9 @@ struct printer {
     struct text *out;
     const struct graph_style *style;
     struct text rails; /* the margin, and a bar or a blank for each level above */
+    const struct call_tree_builder *builder;
+    const struct row *row;
+    struct branch_describer branches;
 };
 
 static void print_value(struct printer *printer, struct tally tally, u64 whole)
@@ -18,9 +23,13 @@ static void print_value(struct printer *printer, struct tally tally, u64 whole)
                       printer->style->value == GRAPH_COUNT ? tally.samples : tally.period, 0);
 }
 
-static void print_name(struct printer *printer, const struct site *site)
+static void print_name(struct printer *printer, const struct call_node *node, size_t index)
 {
-    site_format_name(printer->out, site, printer->style->key != CHAIN_BY_FUNCTION);
+    site_format_name(printer->out, node->sites[index], printer->style->key != CHAIN_BY_FUNCTION);
+    if (printer->builder->histogram->profile->options.details & DETAIL_HISTORY &&
+        printer->style->form < GRAPH_FLAT)
+        branch_history_describe(&printer->branches, printer->builder, printer->row, node, index,
+                                printer->out);
 }
 
 static void print_rails(struct printer *printer)
@@ -59,7 +68,7 @@ static void print_children(struct printer *printer, const struct call_node *node
         for (size_t i = 0; i < child->site_count; i++) {
             if (i)
                 print_rails(printer);
-            print_name(printer, child->sites[i]);
+            print_name(printer, child, i);
             text_char(printer->out, '\n');
         }
         struct tally below = {child->total.period - child->self.period,
@@ -90,7 +99,7 @@ static void print_graph(struct printer *printer, const struct call_node *root, u
                 text_format(printer->out, "|\n%*s---", MARGIN, "");
                 text_repeat(&printer->rails, ' ', 3);
             }
-            print_name(printer, root->sites[i]);
+            print_name(printer, root, i);
             text_char(printer->out, '\n');
         }
     }
@@ -129,7 +138,7 @@ static void print_path(struct printer *printer, const struct call_node *node, co
     for (size_t i = 0; i < node->site_count; i++) {
         if (i || node->parent->parent)
             text_add(printer->out, between);
-        print_name(printer, node->sites[i]);
+        print_name(printer, node, i);
     }
 }
 
@@ -154,7 +163,7 @@ static void print_chains(struct printer *printer, const struct call_node *root, 
 void call_graph_print(struct text *out, struct call_tree_builder *builder, const struct row *row,
                       u64 total, const struct graph_style *style)
 {
-    struct printer printer = {out, style};
+    struct printer printer = {out, style, .builder = builder, .row = row};
     struct call_tree_limits limits = {0};
     if (style->form == GRAPH_FRACTAL)
         limits.least_percent = style->threshold;
@@ -166,4 +175,5 @@ void call_graph_print(struct text *out, struct call_tree_builder *builder, const
     else
         print_graph(&printer, root, row_weight(builder->histogram, row), total);
     text_free(&printer.rails);
+    vec_free(&printer.branches.chains);
 }

@@ -38,8 +38,7 @@ def addresses(tool):
 
 
 def test_c_frames_are_perfs(sear, perf, build, unwound):
-    # perf's unwinder needs the data mappings that -d adds.
-    unwound("-d", build("tree.c", "-O2", "-g", "-pthread"), "40")
+    unwound(build("tree.c", "-O2", "-g", "-pthread"), "40")
     pairs = [pair for pair in zip(addresses(sear), addresses(perf), strict=True) if pair[1]]
     assert sum(ours == theirs for ours, theirs in pairs) > 0.95 * len(pairs) > 20
 

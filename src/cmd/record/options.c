@@ -1,5 +1,6 @@
 #include "cmd/record/record.h"
 
+#include "capture/branch_filter.h"
 #include "perfdata/attr_text.h"
 
 #include <strings.h>
@@ -37,6 +38,13 @@ static struct error *want_call_graph(void *settings, UNUSED const char *value)
 static struct error *set_call_graph(void *settings, const char *value)
 {
     return call_graph_parse(value, &sampling_of(settings)->call_graph);
+}
+
+static struct error *set_branch_filter(void *settings, const char *list)
+{
+    u64 *filter = &sampling_of(settings)->branch_filter;
+    return *filter ? error_new("give only one of -b and -j, once")
+                   : branch_filter_parse(list ? list : "any", filter);
 }
 
 static struct error *set_clock(void *settings, const char *value)
@@ -159,7 +167,10 @@ const struct option record_options[] = {
     OPT_NUMBER('c', "count", SAMPLING(period), "n", "take a sample every n events"),
     OPT_CALL('g', NULL, want_call_graph, NULL, "record call stacks, by frame pointer"),
     OPT_CALL(0, "call-graph", set_call_graph, "record_mode[,record_size]",
-             "record call stacks: fp, dwarf, or unwind (as dwarf, but a far smaller file)"),
+             "record call stacks: fp, lbr, dwarf, or unwind (as dwarf, but a far smaller file)"),
+    OPT_CALL('b', "branch-any", set_branch_filter, NULL, "record the last taken branches"),
+    OPT_CALL('j', "branch-filter", set_branch_filter, "filter",
+             "record only these, such as any_call,u"),
     OPT_FLAG(0, "user-callchains", SAMPLING(user_callchains), "leave kernel frames out of stacks"),
     OPT_FLAG(0, "kernel-callchains", SAMPLING(kernel_callchains), "leave user frames out"),
     OPT_FLAG(0, "all-user", SAMPLING(all_user), "sample user code only"),
@@ -215,7 +226,7 @@ const struct option record_options[] = {
 };
 
 const char record_unsupported[] =
-    " b:branch-any j:branch-filter S:snapshot aux-sample kcore vmlinux mmap-flush aio affinity"
+    " S:snapshot aux-sample kcore vmlinux mmap-flush aio affinity"
     " proc-map-timeout switch-output-event num-thread-synthesize pfm-events debuginfod threads"
     " off-cpu setup-filter ";
 

@@ -138,7 +138,11 @@ const struct option report_options[] = {
     OPT_CALL(0, "time-quantum", choose_quantum, "time",
              "the step of the key 'time' (default 100ms)"),
     OPT_FLAG(0, "raw-trace", raw_trace, "show tracepoint fields without their format"),
-    OPT_FLAG(0, "no-branch-stack", no_branch_stack, "report samples, not their branches"),
+    OPT_CHOICE('b', "branch-stack", branch_stack,
+               "count branches (default after record -b); adds the keys dso_from, symbol_from, "
+               "srcline_from, addr_from, each with _to, and mispredict, cycles, in_tx, abort"),
+    OPT_FLAG(0, "branch-history", branch_history, "show the last branches as part of each stack"),
+    OPT_FLAG(0, "total-cycles", total_cycles, "list blocks of code by the cycles that they took"),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
@@ -148,7 +152,6 @@ const char report_unsupported[] =
     "D:dump-raw-trace "
     "dlfilter dlarg "
     "source asm-raw M:disassembler-style prefix prefix-strip objdump addr2line percent-type "
-    "b:branch-stack branch-history stitch-lbr total-cycles "
     "itrace "
     "tui stdio-color "
     "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "

@@ -1,6 +1,8 @@
 /* Settles columns, order and detail from the options and from what the recording holds. */
 #include "cmd/report/report.h"
 
+#include "perfdata/features.h"
+
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_QUANTUM (100 * NS_PER_MS)
@@ -31,18 +33,23 @@ static void remove_column(column_list *list, const char *name)
 }
 
 static struct error *choose_keys(column_list *keys, const struct report_settings *settings,
-                                 const struct recording *recording, bool fields_are_exact)
+                                 const struct recording *recording, bool fields_are_exact,
+                                 bool counts_branches)
 {
     const char *sort = settings->sort;
+    if (!sort && settings->branch_history)
+        sort = "srcline,symbol,dso";
     if (sort ? *sort == '+' : !fields_are_exact)
-        TRY(column_list_add(keys, default_keys(recording)));
+        TRY(column_list_add(keys, counts_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
+                                                  : default_keys(recording)));
     if (sort)
         TRY(error_within(column_list_add(keys, sort + (*sort == '+')), "--sort"));
     if (sort && !keys->count)
         return error_new("--sort names no key");
     /* perf adds this column when the key is spelled out, and scripts count on its place. */
-    if (sort && strstr(sort, "symbol"))
-        TRY(column_list_add(keys, "ipc_null"));
+    if (sort && strstr(sort, "symbol") && !strstr(sort, "ipc"))
+        TRY(column_list_add(keys, counts_branches && column_list_has(keys, "symbol") ? "ipc_lbr"
+                                                                                     : "ipc_null"));
     return settings->parent || settings->exclude_other ? column_list_add(keys, "parent") : NULL;
 }
 
@@ -53,7 +60,7 @@ static struct error *choose_columns(struct report_plan *plan,
     const char *fields = settings->fields;
     bool fields_are_exact = fields && *fields != '+';
     AUTO_VEC column_list keys = {0};
-    TRY(choose_keys(&keys, settings, recording, fields_are_exact));
+    TRY(choose_keys(&keys, settings, recording, fields_are_exact, plan->counts_branches));
     if (!fields_are_exact) {
         TRY(column_list_add(&plan->columns, "overhead_children,overhead"));
         vec_each (column, &plan->columns)
@@ -126,14 +133,26 @@ static struct error *plan_profile(struct report_plan *plan, const struct report_
         .raw_trace = settings->raw_trace,
         .hide_unresolved = settings->hide_unresolved,
     };
-    vec_each (column, &plan->order)
+    profile->ignores_self = !analysis->filter.selects_code;
+    vec_each (column, &plan->order) {
+        if ((*column)->details & DETAIL_BRANCH && !plan->counts_branches)
+            return error_new("the key '%s' is of branches; add -b", (*column)->name);
         profile->details |= (*column)->details;
+        profile->branch_flags |= (*column)->branch_flags;
+        profile->ignores_self &=
+            !(*column)->is_of_site || string_equals((*column)->name, "ipc_null");
+    }
+    profile->details |= (plan->counts_branches ? DETAIL_BRANCH : 0) |
+                        (settings->branch_history ? DETAIL_HISTORY : 0) |
+                        (settings->total_cycles ? DETAIL_BLOCKS : 0);
+    if (plan->counts_branches && (profile->details & DETAIL_PARENT || settings->ignore_callees))
+        return error_new("branches have no callers; add --no-branch-stack");
     if (plan->histogram.children || plan->histogram.shows_chains)
         profile->details |= DETAIL_CHAIN;
     if (plan->histogram.shows_chains)
         profile->details |= DETAIL_SYMBOL |
-                            (settings->graph.key != CHAIN_BY_FUNCTION ? DETAIL_LINE : 0) |
-                            (settings->graph.key == CHAIN_BY_ADDRESS ? DETAIL_ADDRESS : 0);
+                            (plan->table.graph.key != CHAIN_BY_FUNCTION ? DETAIL_LINE : 0) |
+                            (plan->table.graph.key == CHAIN_BY_ADDRESS ? DETAIL_ADDRESS : 0);
     if ((profile->details & DETAIL_PARENT || settings->ignore_callees) &&
         !(sample_type & PERF_SAMPLE_CALLCHAIN))
         return error_new("the recording has no stacks to find callers in; record with -g");
@@ -161,19 +180,41 @@ static enum grouping choose_grouping(const struct report_settings *settings,
                                                           : GROUP_AS_RECORDED;
 }
 
+static struct error *choose_branch_mode(const struct report_settings *settings,
+                                        const struct recording *recording, bool *counts_branches)
+{
+    bool is_asked_for = settings->branch_stack == CHOICE_YES || settings->total_cycles;
+    if ((is_asked_for || settings->branch_history) &&
+        !(recording_sample_type(recording) & PERF_SAMPLE_BRANCH_STACK))
+        return error_new("the recording has no branch records; record with -b");
+    if (settings->total_cycles && (settings->branch_history || settings->sort || settings->fields))
+        return error_new(
+            "--total-cycles has its own columns, and takes no -s, -F or --branch-history");
+    *counts_branches = !settings->branch_history &&
+                       (is_asked_for || (settings->branch_stack == CHOICE_UNSET &&
+                                         recording_has_feature(recording, FEATURE_BRANCH_STACK)));
+    return NULL;
+}
+
 struct error *report_plan_make(struct report_plan *plan, const struct report_settings *settings,
                                const struct analysis *analysis)
 {
     const struct session *session = analysis->session;
     u64 sample_type = recording_sample_type(session->recording);
-    bool has_chains = sample_type & PERF_SAMPLE_CALLCHAIN;
-    bool wants_children = choice_or(settings->children, true);
+    bool counts_branches = false;
+    TRY(choose_branch_mode(settings, session->recording, &counts_branches));
+    bool has_calls = sample_type & PERF_SAMPLE_CALLCHAIN && !counts_branches;
+    bool has_chains = has_calls || settings->branch_history;
+    bool wants_children = choice_or(settings->children, has_calls || !settings->branch_history);
     struct graph_style graph = settings->graph;
+    if (settings->branch_history)
+        graph.key = CHAIN_BY_ADDRESS;
     if (!settings->has_threshold)
         graph.threshold = settings->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
     graph.omits_first = !settings->fields && settings->sort && string_starts(settings->sort, "sym");
     graph.separator = settings->separator ? settings->separator : ";";
     *plan = (struct report_plan){
+        .counts_branches = counts_branches,
         .histogram = {.order = &plan->order,
                       .style = {&session->machine, settings->analysis.verbose,
                                 settings->nanoseconds},
@@ -191,7 +232,10 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_set
                   session->worker_count},
     };
     if (settings->graph_was_asked_for && graph.form != GRAPH_NONE && !has_chains)
-        return error_new("-g: the recording has no stacks; record with -g or --call-graph unwind");
+        return error_new(
+            sample_type & PERF_SAMPLE_CALLCHAIN
+                ? "-g: branches have no stacks; add --no-branch-stack"
+                : "-g: the recording has no stacks; record with -g or --call-graph unwind");
     if (settings->separator && string_equals(settings->separator, "."))
         return error_new(
             "-t: '.' cannot be the separator, because it stands in for the separator in names");

@@ -59,7 +59,11 @@ static struct error *print_tables(const struct histogram *histogram, const struc
         if (!settings->quiet)
             describe_table(table, total, settings, &plan->table, &out);
         TRY(output_flush(&out));
-        TRY(table_print(histogram, table, &classes, &plan->table));
+        if (settings->total_cycles)
+            TRY(report_print_total_cycles(&histogram->profile->blocks, table->events.items[0].event,
+                                          settings));
+        else
+            TRY(table_print(histogram, table, &classes, &plan->table));
         text_add(&out, "\n\n");
     }
     if (!settings->quiet)
@@ -91,6 +95,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
         return NULL;
     }
     profile_finish(&profile);
+    if (settings->total_cycles && !block_table_has_cycles(&profile.blocks))
+        return error_new("--total-cycles: these branch records have no cycle counts, which take "
+                         "a processor such as Skylake or later");
     histogram_build(&histogram, &profile, session->recording, &plan.histogram);
     return print_tables(&histogram, &plan, settings, &session->census);
 }

@@ -9,8 +9,8 @@ struct report_settings {
     struct header_settings header;
     const char *sort, *fields, *separator, *parent, *ignore_callees;
     bool stdio, quiet, stats, nanoseconds, raw_trace, hide_unresolved, exclude_other, inverted;
-    bool show_samples, show_period, show_cpu_modes, relative, no_branch_stack;
-    enum choice children, group, skip_empty;
+    bool show_samples, show_period, show_cpu_modes, relative, branch_history, total_cycles;
+    enum choice branch_stack, children, group, skip_empty;
     double percent_limit;
     u64 time_quantum;
     int_vec widths;
@@ -26,6 +26,7 @@ extern const char report_unsupported[];
 
 /* What the settings come to for one recording. */
 struct report_plan {
+    bool counts_branches;
     column_list order, columns;
     regex_t parent, ignore_callees;
     struct profile_options profile;
@@ -38,6 +39,9 @@ struct report_plan {
 struct error *report_plan_make(struct report_plan *plan, const struct report_settings *settings,
                                const struct analysis *analysis) MUST_USE;
 void report_plan_free(struct report_plan *plan);
+
+struct error *report_print_total_cycles(const struct block_table *table, const struct event *event,
+                                        const struct report_settings *settings) MUST_USE;
 
 struct error *report_print_stats(struct analysis *analysis, const struct report_settings *settings)
     MUST_USE;

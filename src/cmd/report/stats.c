@@ -1,10 +1,42 @@
 /* report --stats */
 #include "cmd/report/report.h"
+#include "stack/unwinder_name.h"
 #include "ui/output.h"
 
-static void ignore_sample(UNUSED struct worker *worker,
-                          UNUSED const struct observation *observation)
+static void count_frames(struct worker *worker, const struct observation *observation)
 {
+    const struct sample *sample = &observation->sample;
+    u64 *counts = worker->state;
+    if (!sample->chain)
+        return;
+    const struct stack *stack = worker_stack(worker, observation, 0);
+    for (const struct stack_run *run = stack->runs; run < stack->runs + stack->run_count; run++)
+        for (size_t i = 0; i < run->count; i++)
+            counts[unwinder_of_frame(stack, run, i, sample, &worker->resolver)]++;
+}
+
+static void *start_counting(UNUSED void *totals)
+{
+    return alloc_array(u64, UNWINDER_COUNT);
+}
+
+static void add_counts(void *totals, void *counts)
+{
+    for (size_t i = 0; i < UNWINDER_COUNT; i++)
+        ((u64 *)totals)[i] += ((u64 *)counts)[i];
+    free(counts);
+}
+
+static void print_frames(struct text *out, const u64 *frames)
+{
+    u64 total = 0;
+    for (size_t i = 0; i < UNWINDER_COUNT; i++)
+        total += frames[i];
+    text_add(out, total ? "Frames by unwinder:\n" : "");
+    for (enum unwinder unwinder = 0; unwinder < UNWINDER_COUNT; unwinder++)
+        if (frames[unwinder])
+            text_format(out, "%20s frames: %10" PRIu64 "  (%4.1f%%)\n", unwinder_name(unwinder),
+                        frames[unwinder], percent_of(frames[unwinder], total));
 }
 
 static void print_count(struct text *out, const char *name, u64 count)
@@ -14,7 +46,11 @@ static void print_count(struct text *out, const char *name, u64 count)
 
 struct error *report_print_stats(struct analysis *analysis, const struct report_settings *settings)
 {
-    TRY(analysis_run(analysis, &(struct consumer){.sample = ignore_sample}));
+    u64 frames[UNWINDER_COUNT] = {0};
+    TRY(analysis_run(analysis, &(struct consumer){.context = frames,
+                                                  .worker_start = start_counting,
+                                                  .worker_end = add_counts,
+                                                  .sample = count_frames}));
     struct census *census = &analysis->session->census;
     bool skips_empty = choice_or(settings->skip_empty, true);
     AUTO_TEXT out = {0};
@@ -44,5 +80,6 @@ struct error *report_print_stats(struct analysis *analysis, const struct report_
             text_char(&out, '\n');
         }
     }
+    print_frames(&out, frames);
     return output_flush(&out);
 }

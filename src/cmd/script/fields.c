@@ -40,14 +40,19 @@ static const struct {
     [FIELD_DATA_PAGE_SIZE] = {"data_page_size", PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"},
     [FIELD_CODE_PAGE_SIZE] = {"code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"},
     [FIELD_SRCCODE] = {"srccode"},
+    [FIELD_UNWINDER] = {"unwinder", PERF_SAMPLE_CALLCHAIN, "-g or --call-graph"},
+    [FIELD_BRSTACK] = {"brstack"},
+    [FIELD_BRSTACKSYM] = {"brstacksym"},
+    [FIELD_BRSTACKOFF] = {"brstackoff"},
+    [FIELD_BRSTACKINSN] = {"brstackinsn", PERF_SAMPLE_BRANCH_STACK, "-b"},
+    [FIELD_BRSTACKINSNLEN] = {"brstackinsnlen", PERF_SAMPLE_BRANCH_STACK, "-b"},
 };
 
-static const char unsupported_fields[] =
-    "brstack brstacksym brstackoff brstackinsn brstackinsnlen brstackdisasm brcntr "
-    "insn insnlen disasm "
-    "callindent synth ipc "
-    "metric "
-    "machine_pid vcpu";
+static const char unsupported_fields[] = "brstackdisasm brcntr "
+                                         "insn insnlen disasm "
+                                         "callindent synth ipc "
+                                         "metric "
+                                         "machine_pid vcpu";
 
 static const char *const kind_names[KIND_COUNT] = {
     [PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
@@ -158,6 +163,8 @@ static struct error *check_dependencies(const struct recording *recording, u64 w
         return error_new("the field 'symoff' needs 'sym'");
     if (wanted & (FIELD(SRCLINE) | FIELD(SRCCODE)) && !(fields & FIELD(IP)))
         return error_new("the fields 'srcline' and 'srccode' need 'ip'");
+    if (wanted & FIELD(UNWINDER) && !(fields & FIELD(IP)))
+        return error_new("the field 'unwinder' needs 'ip'");
     if (fields & FIELD(TOD) && !recording->clock.present)
         return error_new("the field 'tod' needs a reference time; record with -k, such as -k mono");
     return NULL;
@@ -193,6 +200,10 @@ struct error *fields_settle(const struct field_choices *choices, const struct re
             continue;
         /* Samples that are made from a hardware trace have fields that their event lacks. */
         u64 wanted = recording_has_feature(recording, FEATURE_AUXTRACE) ? 0 : choice->added;
+        if (wanted & (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN)) &&
+            event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+            !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
+            return error_new("listing the code between branches takes all of them; record with -b");
         TRY(drop_absent_fields(event, wanted, &fields[kind]));
         fields[kind] |= choice->added;
         TRY(check_dependencies(recording, choice->added, fields[kind]));

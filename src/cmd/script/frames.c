@@ -1,6 +1,8 @@
 /* Frames are nearly all of script's output, so each is rendered once and from then on copied. */
 #include "cmd/script/script.h"
 
+#include "stack/unwinder_name.h"
+
 #define MEMO_LIMIT (32 * MIB)
 
 static void describe_symbol(struct text *out, struct frame *frame, const struct symbol *symbol,
@@ -136,6 +138,26 @@ static void print_run(struct worker *worker, struct trail *trail, const struct s
     text_bytes(worker->out, callers.data, callers.size);
 }
 
+static void print_with_unwinders(struct worker *worker, const struct sample *sample,
+                                 const struct stack_run *run, const struct event_layout *layout,
+                                 enum inlining inlining)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        const char *name =
+            unwinder_name(unwinder_of_frame(&worker->stack, run, i, sample, &worker->resolver));
+        struct span text =
+            text_at(worker, run->space, run->ips[i], layout, stack_run_lookup(run, inlining, !i));
+        /* A line that starts with a tab is a function; any other is its source line. */
+        for (const u8 *line = text.data, *end; line < text.data + text.size; line = end + 1) {
+            end = rawmemchr(line, '\n');
+            text_bytes(worker->out, line, (size_t)(end - line));
+            if (*line == '\t')
+                text_format(worker->out, " [%s]", name);
+            text_char(worker->out, '\n');
+        }
+    }
+}
+
 void script_print_place(struct worker *worker, const struct observation *observation,
                         const struct event_layout *layout)
 {
@@ -155,6 +177,9 @@ void script_print_place(struct worker *worker, const struct observation *observa
     const struct stack *stack = worker_stack(worker, observation, analysis->settings->max_stack);
     text_char(worker->out, '\n');
     for (const struct stack_run *run = stack->runs; run < stack->runs + stack->run_count; run++)
-        print_run(worker, trail_of(&state->trails, sample->origin.tid, run), run, layout,
-                  analysis->inlining);
+        if (layout->fields & FIELD(UNWINDER))
+            print_with_unwinders(worker, sample, run, layout, analysis->inlining);
+        else
+            print_run(worker, trail_of(&state->trails, sample->origin.tid, run), run, layout,
+                      analysis->inlining);
 }

@@ -218,8 +218,16 @@ static void print_after_place(struct worker *worker, const struct observation *o
         print_registers(out, arch, &sample->interrupt_registers);
     if (fields & FIELD(UREGS))
         print_registers(out, arch, &sample->user_registers);
+}
+
+static void print_end(struct worker *worker, const struct observation *observation, u64 fields)
+{
+    const struct sample *sample = &observation->sample;
+    struct text *out = worker->out;
     if (fields & FIELD(BPF_OUTPUT))
         print_bpf_output(out, sample->raw);
+    if (fields & BRANCH_CODE_FIELDS)
+        script_print_branch_code(worker, observation, fields);
     if (fields & FIELD(PHYS_ADDR))
         text_hex(out, sample->physical_address, 16);
     if (fields & FIELD(DATA_PAGE_SIZE))
@@ -259,6 +267,11 @@ void script_print_sample(struct worker *worker, const struct observation *observ
     if (has_more) {
         size_t start = out->size;
         print_after_place(worker, observation, layout);
+        text_escape_from(out, start);
+        if (layout->fields & BRANCH_STACK_FIELDS)
+            script_print_branch_stack(worker, observation, layout->fields);
+        start = out->size;
+        print_end(worker, observation, layout->fields);
         text_escape_from(out, start);
     }
     text_char(out, '\n');

@@ -24,6 +24,7 @@ static const struct option options[] = {
     OPT_FLAG(0, "show-round-events", show_rounds, "show where the recorder ended a round"),
     OPT_FLAG(0, "show-bpf-events", show_bpf, "show BPF programs and their symbols"),
     OPT_FLAG(0, "show-text-poke-events", show_text_pokes, "show changes to the kernel's code"),
+    OPT_NUMBER(0, "max-blocks", max_blocks, "n", "list only the last n blocks in brstackinsn"),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
@@ -33,7 +34,6 @@ static const char unsupported[] =
     "D:dump-raw-trace dump-unsorted-raw-trace "
     "list-dlfilters dlfilter dlarg "
     "addr2line "
-    "stitch-lbr max-blocks "
     "itrace insn-trace xed call-trace call-ret-trace graph-function "
     "L:Latency l:list s:script g:gen-script d:debug-mode a:all-cpus addr-range stop-bt "
     "show-kernel-path per-event-dump guestmount guestvmlinux guestkallsyms guestmodules "

@@ -13,6 +13,7 @@ struct script_settings {
     struct field_choices fields;
     bool hide_chains, nanoseconds, relative_times, delta_times;
     bool show_tasks, show_mmaps, show_switches, show_namespaces, show_cgroups, show_losses;
+    u64 max_blocks;
     bool show_rounds, show_bpf, show_text_pokes;
 };
 
@@ -70,6 +71,15 @@ void script_print_record(struct worker *worker, const struct observation *observ
 /* The sampled address with its symbol and object, or the whole stack. */
 void script_print_place(struct worker *worker, const struct observation *observation,
                         const struct event_layout *layout);
+
+#define BRANCH_STACK_FIELDS (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF))
+#define BRANCH_CODE_FIELDS (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN))
+
+/* Escapes its own text. */
+void script_print_branch_stack(struct worker *worker, const struct observation *observation,
+                               u64 fields);
+void script_print_branch_code(struct worker *worker, const struct observation *observation,
+                              u64 fields);
 
 /* The fields sym, symoff, dso and dsoff for one frame, which may be NULL. */
 void script_describe_frame(struct text *out, struct frame *frame, u64 fields);

@@ -1,0 +1,85 @@
+#include "profile/branch_counts.h"
+
+#define CACHE_BITS 15
+#define HIDDEN_BRANCH UINT32_MAX
+
+struct cached_branch {
+    u64 from, to;
+    const struct space *user_space, *kernel_space;
+    u64 flags;
+    u32 context, self;
+    u64 count;
+    u32 key;
+    bool is_used;
+};
+
+static void flush(struct branch_counts *counts, struct cached_branch *entry)
+{
+    if (entry->is_used && entry->key != HIDDEN_BRANCH)
+        counts->counts.items[entry->key] += entry->count;
+}
+
+static u32 key_of(struct branch_counts *counts, struct site_lists *sites, struct worker *worker,
+                  const struct observation *observation, const struct cached_branch *entry)
+{
+    struct branch_key key = {entry->context, entry->self, .flags = entry->flags};
+    key.from = site_list_anywhere(sites, worker, observation, entry->from)->self;
+    key.to = site_list_anywhere(sites, worker, observation, entry->to)->self;
+    if (key.from == NO_SITE || key.to == NO_SITE)
+        return HIDDEN_BRANCH;
+    u32 index = interner_add(&counts->keys, &key, sizeof(key));
+    vec_extend(&counts->counts, (size_t)index + 1);
+    return index;
+}
+
+size_t branch_counts_add(struct branch_counts *counts, struct site_lists *sites,
+                         struct worker *worker, const struct observation *observation, u32 context,
+                         u32 self)
+{
+    const struct sample *sample = &observation->sample;
+    const struct thread_snapshot *snapshot = &observation->snapshot;
+    u64 mask = sites->profile->options.branch_flags, seed = hash_pair(context, self);
+    size_t shown = 0;
+    if (!counts->cache)
+        counts->cache = alloc_array(struct cached_branch, BIT(CACHE_BITS));
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        const struct branch *branch = &sample->branches[i];
+        u64 flags = branch->flags & mask;
+        struct cached_branch *entry =
+            &counts->cache[hash_pair(branch->from ^ seed, branch->to ^ flags << 32) %
+                           BIT(CACHE_BITS)];
+        if (UNLIKELY(entry->from != branch->from || entry->to != branch->to ||
+                     entry->user_space != snapshot->user_space ||
+                     entry->kernel_space != snapshot->kernel_space || entry->flags != flags ||
+                     entry->context != context || entry->self != self || !entry->is_used)) {
+            flush(counts, entry);
+            *entry = (struct cached_branch){
+                branch->from, branch->to, snapshot->user_space, snapshot->kernel_space, flags,
+                context,      self,       .is_used = true};
+            entry->key = key_of(counts, sites, worker, observation, entry);
+        }
+        entry->count++;
+        shown += entry->key != HIDDEN_BRANCH;
+    }
+    return shown;
+}
+
+void branch_counts_finish(struct branch_counts *counts, struct profile *profile, u32 first_context)
+{
+    for (size_t i = 0; counts->cache && i < BIT(CACHE_BITS); i++)
+        flush(counts, &counts->cache[i]);
+    for (u32 i = 0; i < counts->counts.count; i++) {
+        const struct branch_key *key = interner_get(&counts->keys, i);
+        struct context context = profile->contexts.items[first_context + key->context];
+        context.branch = (struct context_branch){&profile->sites.items[key->from],
+                                                 &profile->sites.items[key->to], key->flags};
+        u64 count = counts->counts.items[i];
+        vec_push(
+            &profile->stacks,
+            {.context = (u32)profile->contexts.count, .self = key->self, .tally = {count, count}});
+        vec_push(&profile->contexts, context);
+    }
+    free(counts->cache);
+    interner_free(&counts->keys);
+    vec_free(&counts->counts);
+}
