@@ -135,8 +135,13 @@ struct error *file_make_folders(const char *path)
 
 struct error *staged_file_open(struct staged_file *file, const char *path, mode_t mode)
 {
-    char *staging_path = alloc_format("%s.XXXXXX", path);
-    int fd = mkostemp(staging_path, O_CLOEXEC);
+    AUTO_FREE char *folder = alloc_format("%.*s.", (int)(path_basename(path) - path), path);
+    /* A nameless file can be given a name only through /proc, and not on every file system. */
+    int fd =
+        access("/proc/self/fd", X_OK) ? -1 : open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    char *staging_path = fd < 0 ? alloc_format("%s.XXXXXX", path) : NULL;
+    if (staging_path)
+        fd = mkostemp(staging_path, O_CLOEXEC);
     if (fd < 0) {
         struct error *error = error_errno("cannot create %s", path);
         free(staging_path);
@@ -148,13 +153,30 @@ struct error *staged_file_open(struct staged_file *file, const char *path, mode_
     return NULL;
 }
 
+/* A link cannot replace a file, so the name is a temporary one. */
+static struct error *give_name(struct staged_file *file)
+{
+    AUTO_FREE char *handle = alloc_format("/proc/self/fd/%d", file->fd);
+    for (unsigned number = (unsigned)getpid();; number++) {
+        AUTO_FREE char *name = alloc_format("%s.%x.new", file->path, number);
+        if (linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) {
+            file->staging_path = alloc_string(name);
+            return NULL;
+        }
+        if (errno != EEXIST)
+            return error_errno("cannot create %s", file->path);
+    }
+}
+
 struct error *staged_file_finish(struct staged_file *file, struct error *outcome)
 {
+    if (!outcome && !file->staging_path)
+        outcome = give_name(file);
     if (close(file->fd) && !outcome)
         outcome = error_errno("cannot write %s", file->path);
     if (!outcome && rename(file->staging_path, file->path))
         outcome = error_errno("cannot create %s", file->path);
-    if (outcome)
+    if (outcome && file->staging_path)
         unlink(file->staging_path);
     free(file->path);
     free(file->staging_path);

@@ -34,10 +34,12 @@ bool file_write_all(int fd, const void *data, size_t size);
 
 struct error *file_make_folders(const char *path) MUST_USE;
 
-/* A file that appears under its name complete or not at all. */
+/* A file that appears under its name complete or not at all. A crash usually leaves nothing behind.
+ */
 struct staged_file {
     int fd;
-    char *path, *staging_path;
+    char *path;
+    char *staging_path; /* NULL while the file has no name */
 };
 
 struct error *staged_file_open(struct staged_file *file, const char *path, mode_t mode) MUST_USE;

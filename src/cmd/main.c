@@ -1,4 +1,5 @@
 #include "cmd/command.h"
+#include "cmd/shrink_guard.h"
 #include "ui/output.h"
 
 #include <signal.h>
@@ -38,6 +39,7 @@ int main(int argc, char **argv)
     AUTO_FREE char **rest = alloc_array(char *, (size_t)argc + 2);
     memcpy(rest, argv, (size_t)argc * sizeof(*argv));
     struct invocation invocation = {.command_line = argv, .notices = NOTICES_INIT};
+    shrink_guard_install();
     struct error *error = dispatch(&invocation, rest + 1);
     output_notices(&invocation.notices);
     notices_free(&invocation.notices);

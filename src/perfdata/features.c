@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "perfdata/records.h"
+#include "perfdata/simpleperf.h"
 #include "perfdata/tracing_data.h"
 
 #define STRING_ALIGNMENT 64
@@ -29,10 +30,7 @@ void feature_write_string(struct text *section, const char *string)
 
 struct cursor recording_feature(const struct recording *recording, unsigned feature)
 {
-    struct cursor cursor =
-        cursor_over(recording->features[feature].data, recording->features[feature].size);
-    cursor.swapped = recording->swapped;
-    return cursor;
+    return cursor_over(recording->features[feature].data, recording->features[feature].size);
 }
 
 void recording_add_build_id(struct recording *recording, const struct recorded_build_id *entry)
@@ -158,6 +156,9 @@ bool recording_set_feature(struct recording *recording, unsigned feature, struct
         recording->clock.clock_time = cursor_u64(&cursor);
         recording->clock.present = !cursor.failed;
         break;
+    case SIMPLEPERF_FEATURE_META_INFO:
+        simpleperf_name_events(recording);
+        break;
     default:
         break;
     }
@@ -173,6 +174,7 @@ bool record_is_metadata(const struct record *record)
     case RECORD_BUILD_ID:
     case RECORD_EVENT_UPDATE:
     case RECORD_FEATURE:
+    case SIMPLEPERF_RECORD_EVENT_ID:
         return true;
     default:
         return false;
@@ -211,6 +213,8 @@ struct error *recording_apply_metadata(struct recording *recording, const struct
         TRY(apply_attr(recording, &cursor));
     } else if (record->type == RECORD_EVENT_UPDATE) {
         apply_event_update(recording, &cursor);
+    } else if (record->type == SIMPLEPERF_RECORD_EVENT_ID) {
+        simpleperf_add_ids(recording, record);
     } else if (record->type == RECORD_BUILD_ID) {
         cursor = cursor_over(record, record->size);
         decode_build_id(recording, &cursor);

@@ -2,34 +2,51 @@
 
 const char *record_type_name(u32 type)
 {
-    static const char *const from_kernel[] = {NULL,           "MMAP",
-                                              "LOST",         "COMM",
-                                              "EXIT",         "THROTTLE",
-                                              "UNTHROTTLE",   "FORK",
-                                              "READ",         "SAMPLE",
-                                              "MMAP2",        "AUX",
-                                              "ITRACE_START", "LOST_SAMPLES",
-                                              "SWITCH",       "SWITCH_CPU_WIDE",
-                                              "NAMESPACES",   "KSYMBOL",
-                                              "BPF_EVENT",    "CGROUP",
-                                              "TEXT_POKE",    "AUX_OUTPUT_HW_ID"};
+    static const char *const from_kernel[] = {NULL,
+                                              "MMAP",
+                                              "LOST",
+                                              "COMM",
+                                              "EXIT",
+                                              "THROTTLE",
+                                              "UNTHROTTLE",
+                                              "FORK",
+                                              "READ",
+                                              "SAMPLE",
+                                              "MMAP2",
+                                              "AUX",
+                                              "ITRACE_START",
+                                              "LOST_SAMPLES",
+                                              "SWITCH",
+                                              "SWITCH_CPU_WIDE",
+                                              "NAMESPACES",
+                                              "KSYMBOL",
+                                              "BPF_EVENT",
+                                              "CGROUP",
+                                              "TEXT_POKE",
+                                              "AUX_OUTPUT_HW_ID",
+                                              "CALLCHAIN_DEFERRED"};
     static const char *const from_tool[] = {
-        "ATTR",      "EVENT_TYPE",    "TRACING_DATA", "BUILD_ID",       "FINISHED_ROUND",
-        "ID_INDEX",  "AUXTRACE_INFO", "AUXTRACE",     "AUXTRACE_ERROR", "THREAD_MAP",
-        "CPU_MAP",   "STAT_CONFIG",   "STAT",         "STAT_ROUND",     "EVENT_UPDATE",
-        "TIME_CONV", "FEATURE",       "COMPRESSED",   "FINISHED_INIT",  "COMPRESSED2"};
+        "ATTR",        "EVENT_TYPE",    "TRACING_DATA", "BUILD_ID",       "FINISHED_ROUND",
+        "ID_INDEX",    "AUXTRACE_INFO", "AUXTRACE",     "AUXTRACE_ERROR", "THREAD_MAP",
+        "CPU_MAP",     "STAT_CONFIG",   "STAT",         "STAT_ROUND",     "EVENT_UPDATE",
+        "TIME_CONV",   "FEATURE",       "COMPRESSED",   "FINISHED_INIT",  "COMPRESSED2",
+        "BPF_METADATA"};
     if (type < COUNT_OF(from_kernel))
         return from_kernel[type];
     type -= RECORD_FIRST_TOOL_TYPE;
     return type < COUNT_OF(from_tool) ? from_tool[type] : NULL;
 }
 
+u64 record_payload_size_of(u32 type, struct cursor body)
+{
+    if (type == RECORD_AUXTRACE)
+        return cursor_u64(&body);
+    return type == RECORD_TRACING_DATA ? cursor_u32(&body) : 0;
+}
+
 u64 record_payload_size(const struct record *record)
 {
-    struct cursor cursor = record_cursor(record);
-    if (record->type == RECORD_AUXTRACE)
-        return cursor_u64(&cursor);
-    return record->type == RECORD_TRACING_DATA ? cursor_u32(&cursor) : 0;
+    return record_payload_size_of(record->type, record_cursor(record));
 }
 
 const char *feature_name(unsigned feature)

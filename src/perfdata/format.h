@@ -60,6 +60,7 @@ enum feature {
 
 /* Types from RECORD_FIRST_TOOL_TYPE up are written by the recording tool and have no timestamp. */
 enum record_type {
+    RECORD_CALLCHAIN_DEFERRED = 22,
     RECORD_FIRST_TOOL_TYPE = 64,
     RECORD_ATTR = 64,
     RECORD_EVENT_TYPE,
@@ -81,10 +82,16 @@ enum record_type {
     RECORD_COMPRESSED,
     RECORD_FINISHED_INIT,
     RECORD_COMPRESSED2,
+    RECORD_BPF_METADATA,
     RECORD_TYPE_LIMIT,
 };
 
 enum event_update { EVENT_UPDATE_UNIT, EVENT_UPDATE_SCALE, EVENT_UPDATE_NAME, EVENT_UPDATE_CPUS };
+
+enum cpu_map_kind { CPU_MAP_LIST, CPU_MAP_MASK, CPU_MAP_RANGE };
+
+/* In a call chain: a cookie follows, and the user stack comes in a later record. */
+#define CONTEXT_USER_DEFERRED ((u64)-640)
 
 #define MISC_BUILD_ID_HAS_SIZE 0x8000
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
@@ -107,11 +114,17 @@ static inline unsigned record_cpumode(const struct record *record)
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+static inline bool record_is_compressed(const struct record *record)
+{
+    return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
 /* Without the PERF_RECORD_ prefix; NULL for a type that sear does not know. */
 const char *record_type_name(u32 type);
 
 /* AUXTRACE and TRACING_DATA are followed by this many bytes that `size` does not count. */
 u64 record_payload_size(const struct record *record);
+u64 record_payload_size_of(u32 type, struct cursor body);
 
 /* As perf prints it; NULL for a feature that sear does not know. */
 const char *feature_name(unsigned feature);

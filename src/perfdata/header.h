@@ -7,6 +7,7 @@
 /* Where the parts of a recording lie. */
 struct file_layout {
     bool is_pipe;
+    bool swapped;             /* it has the other byte order */
     bool unfinished;          /* the writer never came back to fill in the data size */
     struct file_section data; /* as the header claims it */
 };

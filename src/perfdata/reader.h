@@ -1,5 +1,6 @@
 /*
- * Yields the records of a file or a pipe in the order stored, with compressed ones unpacked.
+ * Yields the records of a file, a pipe or a directory in the order stored, with compressed ones
+ * unpacked and all in this machine's byte order.
  *
  * A record stays valid until the caller releases it. Files are mapped, and released pages are given
  * back, so memory does not follow the size of the recording.
@@ -15,6 +16,7 @@ struct reader_input {
     const char *path;   /* "-" is standard input */
     bool force;         /* accept a file that belongs to another user */
     struct span memory; /* if not empty, read this instead and use the path only in messages */
+    bool tracks_places; /* for reader_place; costs time and memory */
 };
 
 /* In a pipe, reads ahead until the events are described; those records are still yielded. */
@@ -46,6 +48,14 @@ struct error *reader_take_error(struct reader *reader) MUST_USE;
 
 /* The offset in the input of the next record, or of the compressed record that holds it. */
 u64 reader_position(const struct reader *reader);
+
+struct record_place {
+    const char *file;
+    u64 offset; /* of the record, or of the compressed record in which it ends */
+};
+
+/* Where a record that is still valid came from. */
+struct record_place reader_place(const struct reader *reader, const struct record *record);
 
 /* Invalidates every record that had been yielded when reader_position returned `position`. */
 void reader_release(struct reader *reader, u64 position);

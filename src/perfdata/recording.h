@@ -45,7 +45,6 @@ struct recording {
 
     /* As stored. An absent feature has NULL data. */
     struct span features[FEATURE_LIMIT];
-    bool swapped; /* the sections have the other byte order */
 
     /* Decoded from the features. Strings are "" when absent. */
     const char *machine, *os_release, *cpuid;
@@ -101,6 +100,15 @@ u64 recording_sample_type(const struct recording *recording);
 static inline bool event_is_dummy(const struct event *event)
 {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+/* Whether the user part of its call chains may come in later records. */
+static inline bool event_defers_chains(const struct event *event)
+{
+    /* The flag is newer than most kernel headers. */
+    const unsigned flags_offset = 40, bit = 38;
+    unsigned in_byte = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? bit % 8 : 7 - bit % 8;
+    return event->attr_bytes[flags_offset + bit / 8] & BIT(in_byte);
 }
 
 /*

@@ -8,6 +8,7 @@
 
 struct window_chunk {
     u8 *memory;
+    size_t size;
     u64 retired_at; /* the reader's position when this chunk was left behind */
 };
 
@@ -17,6 +18,7 @@ struct window {
     u8 *limit;
     u8 *memory; /* NULL when the window is over bytes that it does not own */
     VEC(struct window_chunk) retired;
+    size_t held; /* bytes in all chunks */
 };
 
 static inline size_t window_unread(const struct window *window)
@@ -31,6 +33,9 @@ static inline size_t window_room(const struct window *window)
 
 /* Makes room at `end`. The unread bytes stay in one piece, though they may move. */
 void window_make_room(struct window *window, u64 position);
+
+/* Adds a copy that counts as read, and returns it. */
+void *window_append(struct window *window, struct span bytes, u64 position);
 
 /* Frees the chunks that were left behind before `position`. */
 void window_release(struct window *window, u64 position);
