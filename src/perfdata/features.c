@@ -174,10 +174,9 @@ bool record_is_metadata(const struct record *record)
     case RECORD_BUILD_ID:
     case RECORD_EVENT_UPDATE:
     case RECORD_FEATURE:
-    case SIMPLEPERF_RECORD_EVENT_ID:
         return true;
     default:
-        return false;
+        return record_is_simpleperf_metadata(record);
     }
 }
 
@@ -213,13 +212,15 @@ struct error *recording_apply_metadata(struct recording *recording, const struct
         TRY(apply_attr(recording, &cursor));
     } else if (record->type == RECORD_EVENT_UPDATE) {
         apply_event_update(recording, &cursor);
-    } else if (record->type == SIMPLEPERF_RECORD_EVENT_ID) {
-        simpleperf_add_ids(recording, record);
+    } else if (record_is_simpleperf_metadata(record)) {
+        simpleperf_apply(recording, record);
     } else if (record->type == RECORD_BUILD_ID) {
         cursor = cursor_over(record, record->size);
         decode_build_id(recording, &cursor);
     } else if (record->type == RECORD_TRACING_DATA) {
         struct span payload = {(const u8 *)record + record->size, record_payload_size(record)};
+        if (!payload.size)
+            payload = cursor_span(&cursor, cursor_u32(&cursor));
         valid = recording_set_feature(recording, FEATURE_TRACING_DATA, payload);
     } else if (record->type == RECORD_FEATURE) {
         u64 feature = cursor_u64(&cursor);

@@ -41,7 +41,8 @@ u64 record_payload_size_of(u32 type, struct cursor body)
 {
     if (type == RECORD_AUXTRACE)
         return cursor_u64(&body);
-    return type == RECORD_TRACING_DATA ? cursor_u32(&body) : 0;
+    /* Old versions of simpleperf put the data inside the record. */
+    return type == RECORD_TRACING_DATA && cursor_left(&body) <= sizeof(u64) ? cursor_u32(&body) : 0;
 }
 
 u64 record_payload_size(const struct record *record)

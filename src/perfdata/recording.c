@@ -17,6 +17,7 @@ void recording_free(struct recording *recording)
         vec_free(&(*event)->ids);
     vec_free(&recording->events);
     vec_free(&recording->build_ids);
+    vec_free(&recording->split_record);
     map_free(&recording->events_by_id);
     arena_free(&recording->arena);
     free(recording);

@@ -56,6 +56,10 @@ struct recording {
         u64 wall_time, clock_time; /* the same instant on both clocks */
     } clock;
 
+    /* From simpleperf: the pieces so far of a record that is too long for its header. */
+    VEC(u8) split_record;
+    struct span kallsyms; /* NULL data when absent */
+
     /* Where the event id is, in words: from the start of a sample, from the end of other records.
      */
     int sample_id_position, trailer_id_position; /* -1 when records have none */

@@ -4,10 +4,11 @@
 #include "perfdata/recording.h"
 
 enum {
-    SIMPLEPERF_RECORD_FIRST = 32769,
+    SIMPLEPERF_RECORD_KERNEL_SYMBOLS = 32769,
+    SIMPLEPERF_RECORD_SPLIT = 32772,
+    SIMPLEPERF_RECORD_SPLIT_END = 32773,
     SIMPLEPERF_RECORD_EVENT_ID = 32774,
     SIMPLEPERF_RECORD_TRACING_DATA = 32777,
-    SIMPLEPERF_RECORD_LAST = 32778,
 };
 
 enum {
@@ -17,9 +18,11 @@ enum {
     SIMPLEPERF_FEATURE_LAST = 134,
 };
 
-static inline bool record_is_simpleperfs(const struct record *record)
+static inline bool record_is_simpleperf_metadata(const struct record *record)
 {
-    return record->type >= SIMPLEPERF_RECORD_FIRST && record->type <= SIMPLEPERF_RECORD_LAST;
+    return record->type == SIMPLEPERF_RECORD_KERNEL_SYMBOLS ||
+           record->type == SIMPLEPERF_RECORD_TRACING_DATA ||
+           (record->type >= SIMPLEPERF_RECORD_SPLIT && record->type <= SIMPLEPERF_RECORD_EVENT_ID);
 }
 
 static inline bool feature_is_simpleperfs(unsigned feature)
@@ -30,5 +33,4 @@ static inline bool feature_is_simpleperfs(unsigned feature)
 /* Names the events from the META_INFO section. */
 void simpleperf_name_events(struct recording *recording);
 
-/* Takes the ids of events that were opened after the header was written. */
-void simpleperf_add_ids(struct recording *recording, const struct record *record);
+void simpleperf_apply(struct recording *recording, const struct record *record);

@@ -1,8 +1,11 @@
 #include "perfdata/writer.h"
 
+#include "base/async_output.h"
 #include "base/file.h"
 #include "perfdata/features.h"
+#include "perfdata/pipe_header.h"
 #include "perfdata/records.h"
+#include "perfdata/spare_features.h"
 
 #include <unistd.h>
 #include <zstd.h>
@@ -23,6 +26,7 @@ struct writer {
     struct text first_events; /* the ids and attrs in front of the data */
     struct writer_sizes sizes;
     ZSTD_CCtx *zstd;
+    struct async_output *async;
 };
 
 static struct error *write_bytes(struct writer *writer, struct span bytes)
@@ -41,9 +45,21 @@ static struct error *seek(struct writer *writer, u64 offset)
 
 struct error *writer_flush(struct writer *writer)
 {
+    if (writer->async)
+        return async_output_submit(writer->async, &writer->buffer)
+                   ? NULL
+                   : error_errno("cannot write %s", writer->options.name);
     struct span pending = text_span(&writer->buffer);
     writer->buffer.size = 0;
     return write_bytes(writer, pending);
+}
+
+static struct error *flush_and_wait(struct writer *writer)
+{
+    TRY(writer_flush(writer));
+    if (writer->async && !async_output_wait(writer->async))
+        return error_errno("cannot write %s", writer->options.name);
+    return NULL;
 }
 
 struct error *writer_add(struct writer *writer, struct span records)
@@ -51,7 +67,7 @@ struct error *writer_add(struct writer *writer, struct span records)
     writer->sizes.data += records.size;
     if (writer->buffer.size + records.size > BUFFER_SIZE)
         TRY(writer_flush(writer));
-    if (records.size > BUFFER_SIZE / 4) {
+    if (records.size > BUFFER_SIZE / 4 && !writer->async) {
         TRY(writer_flush(writer));
         return write_bytes(writer, records);
     }
@@ -141,9 +157,12 @@ static void begin_file(struct writer *writer, struct text *out)
     struct file_header *header = &writer->header;
     *header = (struct file_header){.magic = FILE_MAGIC, .size = sizeof(*header)};
     encode_events(writer->recording, sizeof(*header), header, &writer->first_events);
-    header->data.offset = sizeof(*header) + writer->first_events.size;
+    AUTO_TEXT spare = {0};
+    spare_features_encode(writer->recording, &spare);
+    header->data.offset = sizeof(*header) + writer->first_events.size + spare.size;
     text_bytes(out, header, sizeof(*header));
     text_bytes(out, writer->first_events.data, writer->first_events.size);
+    text_bytes(out, spare.data, spare.size);
 }
 
 static bool events_changed(const struct writer *writer)
@@ -154,80 +173,13 @@ static bool events_changed(const struct writer *writer)
            (now.size && memcmp(now.data, writer->first_events.data, now.size) != 0);
 }
 
-static void add_feature_record(struct text *out, unsigned feature, struct span section)
-{
-    size_t start = record_begin(out, RECORD_FEATURE, 0);
-    text_u64(out, feature);
-    text_bytes(out, section.data, section.size);
-    text_repeat(out, 0, ALIGN_UP(section.size, 8) - section.size);
-    record_end(out, start);
-}
-
-static void add_tracing_record(struct text *out, struct span section)
-{
-    size_t start = record_begin(out, RECORD_TRACING_DATA, 0), padded = ALIGN_UP(section.size, 8);
-    text_u32(out, (u32)padded);
-    text_u32(out, 0);
-    record_end(out, start);
-    text_bytes(out, section.data, section.size);
-    text_repeat(out, 0, padded - section.size);
-}
-
-static void add_name_record(struct text *out, const struct event *event)
-{
-    if (!event->ids.count || strlen(event->name) > MAX_RECORD_SIZE / 2)
-        return;
-    size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
-    text_u64(out, EVENT_UPDATE_NAME);
-    text_u64(out, event->ids.items[0]);
-    record_add_string(out, event->name);
-    record_end(out, start);
-}
-
-static struct error *add_attr_record(struct text *out, const struct event *event)
-{
-    size_t start = record_begin(out, RECORD_ATTR, 0);
-    text_bytes(out, event->attr_bytes, event->attr.size);
-    text_bytes(out, event->ids.items, event->ids.count * sizeof(u64));
-    if (out->size - start > MAX_RECORD_SIZE)
-        return error_new(
-            "%s is open on %zu threads and CPUs, too many for the pipe format; write to a file",
-            event->name, event->ids.count);
-    record_end(out, start);
-    return NULL;
-}
-
 struct error *writer_add_event(struct writer *writer, const struct event *event)
 {
     if (!writer->options.pipe_format)
         return NULL;
     AUTO_TEXT records = {0};
-    TRY(add_attr_record(&records, event));
-    add_name_record(&records, event);
+    TRY(pipe_header_encode_event(event, &records));
     return writer_add(writer, text_span(&records));
-}
-
-static struct error *begin_pipe(struct writer *writer, struct text *out)
-{
-    const struct recording *recording = writer->recording;
-    text_u64(out, FILE_MAGIC);
-    text_u64(out, PIPE_HEADER_SIZE);
-    vec_each (event, &recording->events)
-        TRY(add_attr_record(out, *event));
-    update_features(writer);
-    for (unsigned feature = FEATURE_HOSTNAME; feature < FEATURE_KNOWN_COUNT; feature++) {
-        struct span section = recording->features[feature];
-        if (section.data && section.size < MAX_PACKED_SIZE - 8)
-            add_feature_record(out, feature, section);
-    }
-    add_feature_record(out, FEATURE_KNOWN_COUNT, (struct span){0});
-    if (recording_has_feature(recording, FEATURE_TRACING_DATA))
-        add_tracing_record(out, recording->features[FEATURE_TRACING_DATA]);
-    vec_each (event, &recording->events)
-        add_name_record(out, *event);
-    vec_each (entry, &recording->build_ids)
-        build_id_entry_encode(out, entry, RECORD_BUILD_ID);
-    return NULL;
 }
 
 static struct error *begin(struct writer *writer)
@@ -239,11 +191,15 @@ static struct error *begin(struct writer *writer)
             ZSTD_isError(ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, level)))
             return error_new("cannot start zstd at level %d", level);
     }
+    update_features(writer);
     if (writer->options.pipe_format)
-        TRY(begin_pipe(writer, &writer->buffer));
+        TRY(pipe_header_encode(writer->recording, &writer->buffer));
     else
         begin_file(writer, &writer->buffer);
-    return writer_flush(writer);
+    TRY(writer_flush(writer));
+    unsigned depth = writer->options.async_depth;
+    writer->async = depth ? async_output_new(writer->options.fd, depth) : NULL;
+    return depth && !writer->async ? error_errno("cannot start a thread for --aio") : NULL;
 }
 
 struct error *writer_open(const struct writer_options *options, struct recording *recording,
@@ -265,7 +221,7 @@ struct error *writer_finish(struct writer *writer)
     /* A data size of 0 would mark the file as unfinished. */
     if (!writer->sizes.data)
         TRY(writer_end_round(writer));
-    TRY(writer_flush(writer));
+    TRY(flush_and_wait(writer));
     if (writer->options.pipe_format)
         return NULL;
     update_features(writer);
@@ -292,7 +248,7 @@ struct error *writer_finish(struct writer *writer)
     if (events_changed(writer))
         encode_events(writer->recording, place.offset + place.size, &header, &sections);
     TRY(seek(writer, table_offset));
-    TRY(writer_flush(writer));
+    TRY(flush_and_wait(writer));
     TRY(write_bytes(writer, text_span(&sections)));
     TRY(seek(writer, 0));
     return write_bytes(writer, (struct span){(const u8 *)&header, sizeof(header)});
@@ -312,6 +268,7 @@ void writer_free(struct writer *writer)
 {
     if (!writer)
         return;
+    async_output_free(writer->async);
     ZSTD_freeCCtx(writer->zstd);
     text_free(&writer->buffer);
     text_free(&writer->first_events);

@@ -13,6 +13,7 @@ struct writer_options {
     const char *name; /* for messages */
     bool pipe_format;
     int compression_level; /* 0 for none */
+    unsigned async_depth;  /* how many buffers may wait for a thread that writes them; 0 for none */
 };
 
 /* In a pipe, the features and the events that exist now must be final. In a file, all may change.

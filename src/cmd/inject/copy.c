@@ -1,6 +1,7 @@
 /* The two ends of the chain: records out of the session, and records into the writer. */
 #include "cmd/inject/inject.h"
 #include "perfdata/features.h"
+#include "perfdata/pipe_header.h"
 
 static struct error *write_record(struct injection *injection, const struct record *record)
 {
@@ -19,8 +20,12 @@ struct error *injection_write(struct injection *injection, const struct record *
 struct error *injection_add_build_id(struct injection *injection,
                                      const struct recorded_build_id *entry)
 {
-    if (recording_lists_build_id(injection->output, entry))
+    AUTO_TEXT key = {0};
+    text_bytes(&key, entry->id.bytes, sizeof(entry->id.bytes));
+    text_add(&key, entry->path);
+    if (interner_add(&injection->listed_build_ids, key.data, key.size) < injection->listed_count)
         return NULL;
+    injection->listed_count++;
     recording_add_build_id(injection->output, entry);
     if (!injection->pipe_format || !injection->writer)
         return NULL;
@@ -54,8 +59,13 @@ static struct error *copy_description(struct injection *injection)
         /* These describe how the input was stored, or are made anew. */
         bool stale = feature == FEATURE_BUILD_ID || feature == FEATURE_AUXTRACE ||
                      feature == FEATURE_DIR_FORMAT || feature == FEATURE_COMPRESSED;
-        if (!stale && recording_has_feature(input, feature))
-            recording_set_feature(injection->output, feature, input->features[feature]);
+        if (stale || !recording_has_feature(input, feature))
+            continue;
+        recording_set_feature(injection->output, feature, input->features[feature]);
+        if (injection->pipe_format && !pipe_header_carries(feature, input->features[feature]))
+            notices_add(injection->session->notices,
+                        "header section %u has no place in a pipe; write to a file to keep it",
+                        feature);
     }
     return NULL;
 }
@@ -90,7 +100,7 @@ static void take_record(struct worker *worker, const struct observation *observa
     injection->worker = worker;
     if (record_is_metadata(record))
         injection->error = copy_metadata(injection, record);
-    else if (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2)
+    else if (!record_is_compressed(record))
         injection->error = stages_deliver(injection->stages, observation);
     injection->worker = NULL;
 }
@@ -154,5 +164,6 @@ struct error *injection_run(struct injection *injection, int fd, const char *nam
     writer_free(injection->writer);
     recording_free(injection->output);
     vec_free(&injection->aux_index);
+    interner_free(&injection->listed_build_ids);
     return error;
 }

@@ -36,7 +36,8 @@ struct injection {
     struct stage *stages; /* ends with one that has no transform */
     struct writer *writer;
     struct error *error;
-    size_t copied_events, copied_build_ids;
+    size_t copied_events, copied_build_ids, listed_count;
+    struct interner listed_build_ids;
     bool is_past_preamble, has_aux_info;
     VEC(struct file_section) aux_index;
 };
