@@ -40,6 +40,7 @@ struct recorder_options {
     const char *path;
     int stream_fd; /* if not 0, is used instead of the path, and closed at the end */
     int compression_level;
+    unsigned async_depth;
     u64 max_size;
     bool dated_name;
     struct output_switch output_switch;

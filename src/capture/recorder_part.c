@@ -69,9 +69,9 @@ struct error *recorder_part_begin(struct recorder *recorder)
         TRY(data_file_open(file, options->path));
     if (file->is_stream && (options->dated_name || output_switch_is_set(&options->output_switch)))
         return error_new("--switch-output and --timestamp-filename need a file, not a stream");
-    struct writer_options format = {file->fd,
-                                    string_equals(file->path, "-") ? "to the pipe" : file->path,
-                                    file->is_stream, options->compression_level};
+    struct writer_options format = {
+        file->fd, string_equals(file->path, "-") ? "to the pipe" : file->path, file->is_stream,
+        options->compression_level, options->async_depth};
     recorder->recording->build_ids.count = 0;
     collector->first_sample_time = collector->last_sample_time = 0;
     TRY(writer_open(&format, recorder->recording, &collector->writer));

@@ -1,6 +1,7 @@
 #include "cmd/analysis.h"
 
 #include "base/file.h"
+#include "cmd/dump.h"
 #include "perfdata/header_text.h"
 #include "ui/output.h"
 
@@ -75,17 +76,32 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     options.symbols.demangling = choice_or(settings->demangle, true) ? style : DEMANGLE_NOTHING;
     options.symbols.kernel_demangling = settings->demangle_kernel ? style : DEMANGLE_NOTHING;
     options.stitches_lbr = settings->stitch_lbr;
+    options.input.tracks_places = settings->dump || settings->dump_unsorted;
+    analysis->dump = options.input.tracks_places ? dump_for_script : NULL;
     TRY(session_open(&options, notices, &analysis->session));
     return filter_init(&analysis->filter, &settings->filter, analysis->session->recording);
 }
 
-struct error *analysis_run(struct analysis *analysis, const struct consumer *consumer)
+static struct error *emit(UNUSED void *context, struct span text)
+{
+    return output_verbatim(text);
+}
+
+struct error *analysis_run(struct analysis *analysis, const struct consumer *wanted)
 {
     struct session *session = analysis->session;
-    TRY(session_run(session, consumer));
+    struct consumer consumer = *wanted;
+    if (analysis->dump) {
+        consumer.inspect = analysis->dump;
+        consumer.emit = consumer.emit ? consumer.emit : emit;
+        consumer.sequential = true;
+        consumer.unordered |= analysis->settings->dump_unsorted;
+    }
+    TRY(session_run(session, &consumer));
     if (session->census.records[RECORD_AUXTRACE] && !analysis->settings->no_itrace)
         notices_add(session->notices,
-                    "the recording holds a hardware trace, which was not decoded");
+                    "the recording holds %s, which sear did not decode; all else is shown",
+                    census_aux_name(&session->census));
     return NULL;
 }
 

@@ -8,6 +8,7 @@ struct analysis_settings {
     const char *input;
     bool force, demangle_kernel, full_source_path, no_itrace;
     bool stitch_lbr;
+    bool dump, dump_unsorted;
     int verbose;
     enum choice demangle, show_inline;
     u64 max_stack; /* 0 for no limit */
@@ -26,6 +27,7 @@ struct analysis {
     struct session *session;
     struct filter filter;
     enum inlining inlining;
+    inspector *dump; /* for -D; a command may set another */
 };
 
 /* Must be closed even if this fails. */

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+extern const struct command version_command;
+
 static bool is_either(const char *word, const char *letter, const char *name)
 {
     return string_equals(word, letter) || string_equals(word, name);
@@ -19,6 +21,8 @@ static struct error *dispatch(struct invocation *invocation, char **rest)
             if (!*rest)
                 return error_new("option --buildid-dir needs a folder");
             setenv("PERF_BUILDID_DIR", *rest++, true);
+        } else if (string_equals(word, "-vv")) {
+            return command_run(&version_command, invocation, (char *[]){"--build-options", NULL});
         } else if (!string_equals(word, "--no-pager")) {
             name = is_either(word, "-v", "--version") ? "version"
                    : is_either(word, "-h", "--help")  ? "help"

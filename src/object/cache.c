@@ -13,7 +13,7 @@ char *cache_default_root(void)
     return home && *home ? alloc_format("%s/.debug", home) : alloc_string(".debug");
 }
 
-static char *link_path(const char *root, const struct build_id *id)
+char *cache_link_path(const char *root, const struct build_id *id)
 {
     struct build_id_string name = build_id_format(id);
     return alloc_format("%s/.build-id/%.2s/%s", root, name.hex, name.hex + 2);
@@ -21,7 +21,7 @@ static char *link_path(const char *root, const struct build_id *id)
 
 char *cache_path(const char *root, const struct build_id *id, const char *kind)
 {
-    AUTO_FREE char *link = link_path(root, id);
+    AUTO_FREE char *link = cache_link_path(root, id);
     /* Before perf 4.8 the link led to the file itself. */
     if (!string_equals(kind, "debug") && file_is_regular(link))
         return alloc_string(link);
@@ -50,7 +50,7 @@ static char *contained_folder(const struct cache_entry *entry)
 
 static struct error *link_folder(const char *root, const struct build_id *id, const char *folder)
 {
-    AUTO_FREE char *link = link_path(root, id);
+    AUTO_FREE char *link = cache_link_path(root, id);
     AUTO_FREE char *parent = alloc_substring(link, (size_t)(path_basename(link) - link));
     AUTO_FREE char *target = alloc_format("../../%s", folder);
     TRY(file_make_folders(parent));
@@ -64,7 +64,7 @@ struct error *cache_add(const char *root, const struct cache_entry *entry)
 {
     if (entry->id.size < 2)
         return error_new("%s has no build id", entry->name);
-    AUTO_FREE char *link = link_path(root, &entry->id);
+    AUTO_FREE char *link = cache_link_path(root, &entry->id);
     AUTO_FREE char *folder = contained_folder(entry);
     /* The same binary may already be here under another name. */
     bool linked = access(link, F_OK) == 0;

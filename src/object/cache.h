@@ -12,6 +12,9 @@
 /* $PERF_BUILDID_DIR, or ~/.debug. The caller frees it. */
 char *cache_default_root(void);
 
+/* The link to an id's folder. The caller frees it. */
+char *cache_link_path(const char *root, const struct build_id *id);
+
 /* Where a file of that kind would be found. The caller frees it. */
 char *cache_path(const char *root, const struct build_id *id, const char *kind);
 

@@ -17,17 +17,27 @@ struct debuginfod_library {
         "debuginfod_" #name, offsetof(struct debuginfod_library, name)                             \
     }
 
-char *debuginfod_fetch(const struct build_id *id, enum debuginfod_kind kind,
-                       struct notices *notices)
+static bool load(struct debuginfod_library *library)
 {
     static const char *const sonames[] = {"libdebuginfod.so.1", NULL};
     static const struct dynlib_symbol symbols[] = {
         ENTRY(begin), ENTRY(end), ENTRY(find_executable), ENTRY(find_debuginfo), {0}};
+    return error_discard(dynlib_load(sonames, symbols, library));
+}
+
+bool debuginfod_is_installed(void)
+{
+    return load(&(struct debuginfod_library){0});
+}
+
+char *debuginfod_fetch(const struct build_id *id, enum debuginfod_kind kind,
+                       struct notices *notices)
+{
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (!id->size || !servers || !*servers)
         return NULL;
     struct debuginfod_library library;
-    if (!error_discard(dynlib_load(sonames, symbols, &library))) {
+    if (!load(&library)) {
         notices_add(notices,
                     "DEBUGINFOD_URLS is set, but nothing was fetched: install libdebuginfod1");
         return NULL;

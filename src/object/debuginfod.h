@@ -3,6 +3,8 @@
 #include "base/build_id.h"
 #include "base/notices.h"
 
+bool debuginfod_is_installed(void);
+
 enum debuginfod_kind { DEBUGINFOD_EXECUTABLE, DEBUGINFOD_DEBUG_FILE };
 
 /* Downloads a file and returns its path to free, or NULL. Does nothing unless DEBUGINFOD_URLS is

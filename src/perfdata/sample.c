@@ -194,6 +194,17 @@ struct origin record_origin(const struct event *event, const struct record *reco
     return origin;
 }
 
+void sample_of_any_record(struct sample *sample, const struct event *event,
+                          const struct record *record)
+{
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    if (!is_sample || !event || !sample_parse(sample, event, record))
+        *sample = (struct sample){.record = record,
+                                  .event = is_sample ? NULL : event,
+                                  .origin = record_origin(event, record),
+                                  .cpumode = record_cpumode(record)};
+}
+
 void trailer_encode(struct text *out, const struct event *event, const struct origin *origin)
 {
     u64 type = event->attr.sample_id_all ? event->attr.sample_type : 0;

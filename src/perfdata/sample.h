@@ -59,6 +59,10 @@ struct sample {
 /* False if the record is shorter than its fields. */
 bool sample_parse(struct sample *sample, const struct event *event, const struct record *record);
 
+/* Sets as much as the record has. A sample that cannot be parsed is left without an event. */
+void sample_of_any_record(struct sample *sample, const struct event *event,
+                          const struct record *record);
+
 void counter_values_parse(struct counter_values *values, struct cursor *cursor, u64 read_format);
 
 bool registers_get(const struct registers *registers, unsigned bit, u64 *value);

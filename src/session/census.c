@@ -39,7 +39,26 @@ void census_observe(struct census *census, const struct event *event, const stru
             census_of_event(census, event)->lost += lost_record_count(record);
     } else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
         observe_throttle(census, event, record);
+    } else if (record->type == RECORD_AUXTRACE_INFO) {
+        struct cursor cursor = record_cursor(record);
+        census->aux_kind = cursor_u32(&cursor);
     }
+}
+
+const char *census_aux_name(const struct census *census)
+{
+    static const char *const names[] = {"a hardware trace of an unknown kind",
+                                        "an Intel PT trace",
+                                        "an Intel BTS trace",
+                                        "an Arm CoreSight trace",
+                                        "Arm SPE data",
+                                        "s390 CPU-measurement samples",
+                                        "a HiSilicon PTT trace",
+                                        "a PowerPC dispatch trace"};
+    /* simpleperf has a number of its own for the same trace. */
+    const u32 coresight = 3, simpleperf_coresight = 100;
+    u32 kind = census->aux_kind == simpleperf_coresight ? coresight : census->aux_kind;
+    return names[kind < COUNT_OF(names) ? kind : 0];
 }
 
 static void explain_throttling(const struct census *census, struct notices *notices)
@@ -67,6 +86,12 @@ void census_explain(const struct census *census, struct notices *notices)
                         : "in the kernel or the hardware; record with a lower -F or a larger -m");
     if (census->records[PERF_RECORD_THROTTLE])
         explain_throttling(census, notices);
+    if (census->missing_user_stacks)
+        notices_add(notices,
+                    "%" PRIu64
+                    " samples lack their user stacks, which the kernel was to write when "
+                    "the thread returned to user mode; it exited first, or the record was lost",
+                    census->missing_user_stacks);
     if (census->unknown_records)
         notices_add(notices,
                     "skipped %" PRIu64 " records of a kind that this version of sear does not know",

@@ -13,8 +13,10 @@ struct census {
     u64 total_records, unknown_records, malformed_records, orphan_samples;
     VEC(struct event_census) events; /* by event index */
     u64 samples;
-    u64 lost_records; /* from LOST: a buffer was full */
-    u64 lost_samples; /* from LOST_SAMPLES, which may count the same losses again */
+    u64 lost_records;        /* from LOST: a buffer was full */
+    u64 lost_samples;        /* from LOST_SAMPLES, which may count the same losses again */
+    u64 missing_user_stacks; /* deferred, and never written */
+    u32 aux_kind;            /* from AUXTRACE_INFO */
     u64 throttled_time;
     double throttled_samples;   /* an estimate, for events whose rate is known */
     struct map throttled_since; /* by stream id */
@@ -40,5 +42,8 @@ void census_observe(struct census *census, const struct event *event, const stru
 
 /* A notice for each kind of loss, with its share and its fix. */
 void census_explain(const struct census *census, struct notices *notices);
+
+/* What the recording's AUX data is, with its article. */
+const char *census_aux_name(const struct census *census);
 
 void census_free(struct census *census);

@@ -23,6 +23,7 @@ void sequencer_free(struct sequencer *sequencer)
 {
     order_free(&sequencer->order);
     stitcher_free(&sequencer->stitcher);
+    deferred_free(&sequencer->deferred);
     map_free(&sequencer->counter_values);
 }
 
@@ -31,6 +32,7 @@ void batch_free(struct batch *batch)
     vec_free(&batch->items);
     vec_free(&batch->shares);
     vec_free(&batch->stitched);
+    arena_free(&batch->made_records);
     text_free(&batch->out);
 }
 
@@ -91,11 +93,49 @@ static void stitch(struct sequencer *sequencer, struct batch *batch, struct batc
     batch->stitched.items[item->stitched - 1] = batch->stitched.count - item->stitched;
 }
 
+static inline void deliver_sample(struct sequencer *sequencer, struct batch *batch,
+                                  struct batch_item *item)
+{
+    if (UNLIKELY(sequencer->session->stitches_lbr))
+        stitch(sequencer, batch, item);
+    if (UNLIKELY(item->event->attr.sample_type & PERF_SAMPLE_READ) &&
+        !sequencer->consumer->lossless)
+        add_counter_shares(sequencer, batch, *item);
+    else
+        add_sample(sequencer, batch, item, item->event);
+}
+
+struct destination {
+    struct sequencer *sequencer;
+    struct batch *batch;
+};
+
+static void deliver_completed(void *context, const struct record *sample, const struct event *event,
+                              const struct thread_snapshot *snapshot)
+{
+    struct destination *to = context;
+    deliver_sample(to->sequencer, to->batch,
+                   &(struct batch_item){arena_copy(&to->batch->made_records, sample, sample->size),
+                                        event, *snapshot});
+}
+
+#define SINK(sequencer, batch)                                                                     \
+    (&(struct deferred_sink){deliver_completed, &(struct destination){sequencer, batch}})
+
+static void show_inspector(struct sequencer *sequencer, struct batch *batch,
+                           const struct event *event, const struct record *record)
+{
+    if (sequencer->consumer->inspect)
+        add_item(batch, &(struct batch_item){record, event, .share = SHARE_INSPECTED});
+}
+
 static void deliver_other(struct sequencer *sequencer, struct batch *batch,
                           const struct event *event, const struct record *record)
 {
     struct session *session = sequencer->session;
     bool valid = machine_apply(&session->machine, record, record_time(event, record));
+    if (record->type == RECORD_CALLCHAIN_DEFERRED && !sequencer->consumer->lossless)
+        valid = deferred_complete(&sequencer->deferred, event, record, SINK(sequencer, batch));
     if (valid)
         census_observe(&session->census, event, record);
     else
@@ -126,6 +166,8 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
 {
     struct session *session = sequencer->session;
     const struct event *event = recording_event_of(session->recording, record);
+    if (UNLIKELY(sequencer->consumer->inspect) && record->type != RECORD_FINISHED_ROUND)
+        show_inspector(sequencer, batch, event, record);
     if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
         deliver_other(sequencer, batch, event, record);
     } else if (UNLIKELY(!event)) {
@@ -138,17 +180,16 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
                                   likely_ip(event, record)};
-        if (UNLIKELY(session->stitches_lbr))
-            stitch(sequencer, batch, &item);
-        if (UNLIKELY(event->attr.sample_type & PERF_SAMPLE_READ) && !sequencer->consumer->lossless)
-            add_counter_shares(sequencer, batch, item);
-        else
-            add_sample(sequencer, batch, &item, event);
+        if (LIKELY(!event_defers_chains(event)) || sequencer->consumer->lossless ||
+            !deferred_hold(&sequencer->deferred, event, record, &item.snapshot,
+                           SINK(sequencer, batch)))
+            deliver_sample(sequencer, batch, &item);
     }
 }
 
-static void end_round(struct sequencer *sequencer, const struct record *marker)
+static void end_round(struct sequencer *sequencer, struct batch *batch, const struct record *marker)
 {
+    show_inspector(sequencer, batch, NULL, marker);
     order_end_round(&sequencer->order);
     sequencer->round_marker = marker;
     /* This round releases everything that was read before the previous one ended. */
@@ -172,7 +213,7 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
             }
         }
         if (record->type == RECORD_FINISHED_ROUND)
-            end_round(sequencer, record);
+            end_round(sequencer, batch, record);
         else if (record_is_metadata(record) && !reader_in_preamble(session->reader))
             sequencer->late_metadata = record;
         else
@@ -186,6 +227,7 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
 bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
 {
     batch->items.count = batch->shares.count = batch->stitched.count = batch->cost = 0;
+    arena_free(&batch->made_records);
     if (sequencer->applied_metadata)
         deliver(sequencer, batch, sequencer->applied_metadata);
     sequencer->applied_metadata = NULL;
@@ -204,6 +246,8 @@ bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
             if (reader_is_stream(sequencer->session->reader) || !batch->items.count)
                 return true;
         } else if (sequencer->input_ended) {
+            deferred_flush(&sequencer->deferred, SINK(sequencer, batch));
+            sequencer->session->census.missing_user_stacks = sequencer->deferred.unmatched;
             break;
         } else {
             scan(sequencer, batch);

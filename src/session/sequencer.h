@@ -5,6 +5,7 @@
 #pragma once
 
 #include "perfdata/order.h"
+#include "session/deferred.h"
 #include "session/session.h"
 #include "stack/stitch.h"
 
@@ -17,6 +18,9 @@ struct batch_item {
     u32 stitched; /* where its callers start in the batch's `stitched`, after their count; or 0 */
 };
 
+/* As an item's `share`: it is only for the consumer's inspector. */
+#define SHARE_INSPECTED UINT32_MAX
+
 struct counter_share {
     const struct event *event;
     u64 id, period;
@@ -26,7 +30,8 @@ struct batch {
     VEC(struct batch_item) items;
     VEC(struct counter_share) shares;
     u64_vec stitched;
-    size_t cost;          /* roughly, the bytes that working on it will touch */
+    struct arena made_records; /* those that are not in the input */
+    size_t cost;               /* roughly, the bytes that working on it will touch */
     u64 release_position; /* once this batch is done, the input up to here is no longer needed */
     struct text out;
 };
@@ -36,6 +41,7 @@ struct sequencer {
     const struct consumer *consumer;
     struct order order;
     struct stitcher stitcher;
+    struct deferred_chains deferred;
     bool unordered; /* not all records have times, so the order in the file is the best there is */
     bool input_ended;
     const struct record *round_marker; /* to deliver after the records that it released */

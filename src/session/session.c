@@ -100,6 +100,14 @@ static inline void look_ahead(const struct worker *worker, const struct batch_it
         prefetch((uintptr_t)((const u8 *)item[2].record + at));
 }
 
+static void inspect_record(const struct consumer *consumer, struct worker *worker,
+                           const struct batch_item *item)
+{
+    struct observation observation = {0};
+    sample_of_any_record(&observation.sample, item->event, item->record);
+    consumer->inspect(worker, &observation, INSPECT_RECORD);
+}
+
 static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
 {
     struct run *run = context;
@@ -118,16 +126,15 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
         observation.snapshot = item->snapshot;
         observation.stitched = item->stitched ? batch->stitched.items + item->stitched : NULL;
         observation.stitched_count = item->stitched ? observation.stitched[-1] : 0;
-        if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE || !item->event)) {
-            *sample = (struct sample){.record = item->record,
-                                      .event = item->event,
-                                      .origin = record_origin(item->event, item->record),
-                                      .cpumode = record_cpumode(item->record)};
+        if (UNLIKELY(item->share == SHARE_INSPECTED)) {
+            inspect_record(run->consumer, worker, item);
+        } else if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE || !item->event)) {
+            sample_of_any_record(sample, item->event, item->record);
             run->consumer->record(worker, &observation);
         } else if (UNLIKELY(!sample_parse(sample, item->event, item->record))) {
             worker->malformed++;
             if (run->consumer->lossless) {
-                sample->event = NULL;
+                sample_of_any_record(sample, NULL, item->record);
                 run->consumer->record(worker, &observation);
             }
         } else {
@@ -137,6 +144,8 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
                 sample->origin.id = share->id;
                 sample->period = share->period;
             }
+            if (UNLIKELY(run->consumer->inspect))
+                run->consumer->inspect(worker, &observation, INSPECT_SAMPLE);
             run->consumer->sample(worker, &observation);
         }
     }

@@ -41,6 +41,14 @@ struct worker {
     u64 malformed;
 };
 
+enum inspection {
+    INSPECT_RECORD, /* as stored; a sample without an event could not be parsed */
+    INSPECT_SAMPLE, /* as the consumer is about to get it */
+};
+
+typedef void inspector(struct worker *worker, const struct observation *observation,
+                       enum inspection inspection);
+
 struct consumer {
     void *context;
 
@@ -71,6 +79,9 @@ struct consumer {
     /* For the other records that are marked, by type, in `wanted_records`. */
     void (*record)(struct worker *worker, const struct observation *observation);
     bool wanted_records[RECORD_TYPE_LIMIT];
+
+    /* Is shown everything first, whether or not the consumer wants it. May be NULL. */
+    inspector *inspect;
 
     /* Takes the workers' text, in order, on one thread at a time. An error stops the run. */
     struct error *(*emit)(void *context, struct span text);

@@ -98,6 +98,16 @@ static struct error *take_mapping(struct stage *stage, const struct observation 
     return stage_add(stage, text_span(&listing->record), &observation->snapshot);
 }
 
+static void list_deferred_chain(struct stage *stage, struct observation observation)
+{
+    struct cursor body = record_cursor(observation.sample.record);
+    cursor_skip(&body, sizeof(u64));
+    u64 length = cursor_u64(&body);
+    observation.sample.chain = cursor_array(&body, length, sizeof(u64));
+    observation.sample.chain_length = body.failed ? 0 : length;
+    hits_visit(stage->injection->worker, &observation, NULL, list_object, stage);
+}
+
 static struct error *take_record(struct stage *stage, const struct observation *observation)
 {
     struct injection *injection = stage->injection;
@@ -105,6 +115,8 @@ static struct error *take_record(struct stage *stage, const struct observation *
     u32 type = observation->sample.record->type;
     if (injection->settings->build_ids && observation_is_sample(observation))
         hits_visit(injection->worker, observation, &listing->unwound, list_object, stage);
+    if (injection->settings->build_ids && type == RECORD_CALLCHAIN_DEFERRED)
+        list_deferred_chain(stage, *observation);
     struct error *error = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2
                               ? take_mapping(stage, observation)
                               : stage_pass(stage, observation);

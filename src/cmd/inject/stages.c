@@ -59,12 +59,7 @@ struct error *stage_add(struct stage *stage, struct span records,
         struct observation observation = {
             .snapshot =
                 snapshot ? *snapshot : machine_snapshot(&stage->injection->session->machine, 0, 0)};
-        bool is_sample = record->type == PERF_RECORD_SAMPLE;
-        if (!is_sample || !event || !sample_parse(&observation.sample, event, record))
-            observation.sample = (struct sample){.record = record,
-                                                 .event = is_sample ? NULL : event,
-                                                 .origin = record_origin(event, record),
-                                                 .cpumode = record_cpumode(record)};
+        sample_of_any_record(&observation.sample, event, record);
         TRY(stage_pass(stage, &observation));
         at += record->size + record_payload_size(record);
     }

@@ -106,6 +106,16 @@ static struct error *set_compression(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *set_async_depth(void *settings, const char *value)
+{
+    const u64 most = 4; /* as in perf, which also takes any larger number for this one */
+    u64 depth = 1;
+    if (value && !parse_u64(value, &depth))
+        return error_new("'%s' is not a number of buffers", value);
+    recorder_of(settings)->async_depth = (unsigned)MIN(MAX(depth, 1), most);
+    return NULL;
+}
+
 static struct error *set_max_size(void *settings, const char *value)
 {
     return parse_size(value, &recorder_of(settings)->max_size)
@@ -204,6 +214,8 @@ const struct option record_options[] = {
 
     OPT_STRING('o', "output", recorder.path, "file", "where to write; - is standard output"),
     OPT_OPTIONAL('z', "compression-level", set_compression, "n", "compress with zstd (1 to 22)"),
+    OPT_OPTIONAL(0, "aio", set_async_depth, "n",
+                 "write on another thread, with n buffers (1 to 4)"),
     OPT_CALL('m', "mmap-pages", set_ring_size, "pages", "each buffer's size, in pages or as 8M"),
     OPT_FLAG(0, "no-buffering", SAMPLING(no_buffering), "write each sample out at once"),
     OPT_FLAG(0, "overwrite", SAMPLING(overwrite), "keep only the newest samples that fit in -m"),
@@ -226,7 +238,7 @@ const struct option record_options[] = {
 };
 
 const char record_unsupported[] =
-    " S:snapshot aux-sample kcore vmlinux mmap-flush aio affinity"
+    " S:snapshot aux-sample kcore vmlinux mmap-flush affinity"
     " proc-map-timeout switch-output-event num-thread-synthesize pfm-events debuginfod threads"
     " off-cpu setup-filter ";
 

@@ -143,13 +143,13 @@ const struct option report_options[] = {
                "srcline_from, addr_from, each with _to, and mispredict, cycles, in_tx, abort"),
     OPT_FLAG(0, "branch-history", branch_history, "show the last branches as part of each stack"),
     OPT_FLAG(0, "total-cycles", total_cycles, "list blocks of code by the cycles that they took"),
+    OPT_FLAG('D', "dump-raw-trace", analysis.dump, "show every record as bytes and as fields"),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
 };
 
 const char report_unsupported[] =
-    "D:dump-raw-trace "
     "dlfilter dlarg "
     "source asm-raw M:disassembler-style prefix prefix-strip objdump addr2line percent-type "
     "itrace "

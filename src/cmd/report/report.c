@@ -1,6 +1,10 @@
 #include "cmd/report/report.h"
 
+#include "cmd/dump.h"
 #include "ui/output.h"
+
+#define HEADER_HINT                                                                                \
+    "# To display the perf.data header info, please use --header/--header-only options.\n#\n"
 
 static void describe_events(const struct table *table, const struct table_style *style,
                             struct text *out)
@@ -45,8 +49,7 @@ static struct error *print_tables(const struct histogram *histogram, const struc
         chain_classes_init(&classes, histogram->profile, plan->table.graph.key);
     if (!settings->quiet) {
         if (!settings->header.show)
-            text_add(&out, "# To display the perf.data header info, please use "
-                           "--header/--header-only options.\n#\n");
+            text_add(&out, HEADER_HINT);
         text_bytes(&out, plan->notes.data, plan->notes.size);
         text_format(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", census->lost_samples);
     }
@@ -71,6 +74,14 @@ static struct error *print_tables(const struct histogram *histogram, const struc
     return output_flush(&out);
 }
 
+static struct error *dump(struct analysis *analysis, const struct report_settings *settings)
+{
+    if (!settings->quiet && !settings->header.show && !settings->stats)
+        TRY(output_verbatim((struct span){(const u8 *)HEADER_HINT, strlen(HEADER_HINT)}));
+    analysis->dump = dump_for_report;
+    return report_print_stats(analysis, settings);
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     const struct report_settings *settings = parsed;
@@ -79,6 +90,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
     TRY(analysis_show_header(&analysis, &settings->header));
     if (settings->header.only)
         return NULL;
+    if (settings->analysis.dump)
+        return dump(&analysis, settings);
     if (settings->stats)
         return report_print_stats(&analysis, settings);
 

@@ -80,6 +80,7 @@ struct error *report_print_stats(struct analysis *analysis, const struct report_
             text_char(&out, '\n');
         }
     }
-    print_frames(&out, frames);
+    if (settings->stats)
+        print_frames(&out, frames);
     return output_flush(&out);
 }

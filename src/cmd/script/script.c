@@ -25,13 +25,14 @@ static const struct option options[] = {
     OPT_FLAG(0, "show-bpf-events", show_bpf, "show BPF programs and their symbols"),
     OPT_FLAG(0, "show-text-poke-events", show_text_pokes, "show changes to the kernel's code"),
     OPT_NUMBER(0, "max-blocks", max_blocks, "n", "list only the last n blocks in brstackinsn"),
+    OPT_FLAG('D', "dump-raw-trace", analysis.dump, "also show every record as bytes and as fields"),
+    OPT_FLAG(0, "dump-unsorted-raw-trace", analysis.dump_unsorted, "as -D, in the file's order"),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
 };
 
 static const char unsupported[] =
-    "D:dump-raw-trace dump-unsorted-raw-trace "
     "list-dlfilters dlfilter dlarg "
     "addr2line "
     "itrace insn-trace xed call-trace call-ret-trace graph-function "

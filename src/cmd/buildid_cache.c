@@ -1,0 +1,193 @@
+#include "base/file.h"
+#include "cmd/analysis.h"
+#include "object/cache_list.h"
+#include "ui/output.h"
+
+#include <errno.h>
+
+struct cache_settings {
+    const char *add, *remove, *purge, *update, *missing;
+    bool purge_all, list, force;
+    int verbose;
+    u64 target_pid;
+};
+
+#define SETTINGS struct cache_settings
+static const struct option options[] = {
+    OPT_STRING('a', "add", add, "file[,file...]", "copy binaries into the cache"),
+    OPT_STRING('r', "remove", remove, "file[,file...]", "remove the copies of these very builds"),
+    OPT_STRING('p', "purge", purge, "path[,path...]", "remove every build that had these paths"),
+    OPT_FLAG('P', "purge-all", purge_all, "remove everything"),
+    OPT_STRING('u', "update", update, "file[,file...]", "replace the copies of these builds"),
+    OPT_FLAG('l', "list", list, "list the cache"),
+    OPT_STRING('M', "missing", missing, "file", "list a recording's binaries that the cache lacks"),
+    OPT_NUMBER(0, "target-ns", target_pid, "pid", "find the files as this process sees them"),
+    OPT_FLAG('f', "force", force, "read a recording that belongs to another user"),
+    OPT_COUNTER('v', "verbose", verbose, "say what is added and removed"),
+    OPT_END,
+};
+
+struct cache_job {
+    const struct cache_settings *settings;
+    const char *root;
+    struct invocation *invocation;
+};
+
+typedef struct error *file_action(const struct cache_job *job, const char *path);
+
+static void tell(const struct cache_job *job, const char *verb, const struct build_id *id,
+                 const char *path)
+{
+    if (job->settings->verbose)
+        output_status("%s %s %s: Ok", verb, build_id_format(id).hex, path);
+}
+
+/* The name that a file has in the cache. */
+static char *full_name(const struct cache_job *job, const char *path)
+{
+    char *real = job->settings->target_pid ? NULL : realpath(path, NULL);
+    AUTO_FREE char *here = path[0] == '/' || real ? NULL : realpath(".", NULL);
+    return real ? real : here ? alloc_format("%s/%s", here, path) : alloc_string(path);
+}
+
+static struct error *open_binary(const struct cache_job *job, const char *path, int *fd,
+                                 struct build_id *id)
+{
+    u64 pid = job->settings->target_pid;
+    AUTO_FREE char *seen =
+        !pid ? alloc_string(path)
+             : alloc_format("/proc/%" PRIu64 "/%s/%s", pid, path[0] == '/' ? "root" : "cwd", path);
+    *fd = file_open_regular(seen, NULL);
+    if (*fd < 0)
+        return errno == EINVAL ? error_new("%s is not a regular file", seen)
+                               : error_errno("%s", seen);
+    *id = elf_build_id_of_fd(*fd);
+    return id->size < 2 ? error_new("%s is not an ELF file with a build id", path) : NULL;
+}
+
+static struct error *store(const struct cache_job *job, const char *path, bool replaces)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *name = full_name(job, path);
+    struct cache_entry entry = {name, "elf"};
+    TRY(open_binary(job, path, &fd, &entry.id));
+    entry.fd = fd;
+    if (replaces || !cache_has(job->root, &entry.id, entry.kind))
+        TRY(cache_add(job->root, &entry));
+    tell(job, replaces ? "Updating" : "Adding", &entry.id, path);
+    return NULL;
+}
+
+static struct error *add(const struct cache_job *job, const char *path)
+{
+    return store(job, path, false);
+}
+
+static struct error *update(const struct cache_job *job, const char *path)
+{
+    return store(job, path, true);
+}
+
+static struct error *remove_build(const struct cache_job *job, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    struct build_id id = {0};
+    TRY(open_binary(job, path, &fd, &id));
+    struct error *error = cache_remove(job->root, &id);
+    if (error && error->code != ENOENT)
+        return error;
+    if (error_discard(error))
+        tell(job, "Removing", &id, path);
+    else
+        notices_add(&job->invocation->notices, "this build of %s was not in the cache", path);
+    return NULL;
+}
+
+/* With NULL, purges every path. */
+static struct error *purge(const struct cache_job *job, const char *path)
+{
+    CLEANUP(cached_objects_free) cached_objects cached = {0};
+    AUTO_FREE char *name = path ? full_name(job, path) : NULL;
+    bool found = false;
+    cache_list(job->root, &cached);
+    vec_each (object, &cached) {
+        if (path && !string_equals(object->name, name) && !string_equals(object->name, path))
+            continue;
+        TRY(cache_remove(job->root, &object->id));
+        tell(job, "Removing", &object->id, object->name);
+        found = true;
+    }
+    if (path && !found)
+        notices_add(&job->invocation->notices, "%s was not in the cache", path);
+    return NULL;
+}
+
+/* One file that fails does not keep the others from their turn. */
+static void for_each_file(const struct cache_job *job, const char *list, file_action *action)
+{
+    AUTO_WORDS paths = {0};
+    words_split(&paths, list ? list : "", ",");
+    vec_each (path, &paths) {
+        struct error *error = action(job, *path);
+        if (error) {
+            output_error(error);
+            job->invocation->exit_status = EXIT_FAILURE;
+        }
+        error_free(error);
+    }
+}
+
+static struct error *list_missing(const struct cache_job *job)
+{
+    struct analysis_settings input = {.input = job->settings->missing,
+                                      .force = job->settings->force};
+    AUTO_ANALYSIS analysis = {0};
+    AUTO_TEXT out = {0};
+    TRY(analysis_open(&analysis, &input, &job->invocation->notices));
+    vec_each (entry, &analysis.session->recording->build_ids)
+        if (!cache_has(job->root, &entry->id, "elf") && !cache_has(job->root, &entry->id, "vdso") &&
+            !cache_has(job->root, &entry->id, "kallsyms"))
+            text_format(&out, "%-40s %s\n", build_id_format(&entry->id).hex, entry->path);
+    return output_flush(&out);
+}
+
+static struct error *list_cache(const char *root)
+{
+    CLEANUP(cached_objects_free) cached_objects cached = {0};
+    AUTO_TEXT out = {0};
+    cache_list(root, &cached);
+    vec_each (object, &cached)
+        text_format(&out, "%s %s\n", build_id_format(&object->id).hex, object->name);
+    return output_flush(&out);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+    const struct cache_settings *settings = parsed;
+    bool acts = settings->add || settings->remove || settings->purge || settings->purge_all ||
+                settings->update || settings->missing;
+    if (acts == settings->list)
+        return error_new(acts ? "-l cannot be used with another action"
+                              : "choose an action: -a, -r, -p, -P, -u, -l or -M");
+    AUTO_FREE char *root = cache_default_root();
+    if (settings->list)
+        return list_cache(root);
+    struct cache_job job = {settings, root, invocation};
+    for_each_file(&job, settings->add, add);
+    for_each_file(&job, settings->remove, remove_build);
+    for_each_file(&job, settings->purge, purge);
+    if (settings->purge_all)
+        TRY(purge(&job, NULL));
+    if (settings->missing)
+        TRY(list_missing(&job));
+    for_each_file(&job, settings->update, update);
+    return NULL;
+}
+
+const struct command buildid_cache_command = {
+    .name = "buildid-cache",
+    .summary = "Manage the copies of binaries in ~/.debug",
+    .syntax = {options, "k:kcore debuginfod"},
+    .settings_size = sizeof(struct cache_settings),
+    .run = run,
+};
