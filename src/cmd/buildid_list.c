@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cmd/analysis.h"
 #include "object/host.h"
+#include "object/identify.h"
 #include "object/symbol_list.h"
 #include "perfdata/features.h"
 #include "session/hits.h"
@@ -56,16 +57,11 @@ static struct error *describe_kernel(bool with_maps, struct text *out)
     return NULL;
 }
 
-/* Adds a line, unless the same is there already. */
-static void add_line(struct interner *seen, size_t *count, const struct build_id *id,
-                     const char *path, struct text *out)
+static int by_path(const void *a, const void *b)
 {
-    size_t start = out->size;
-    text_format(out, "%-40s %s\n", build_id_format(id).hex, path);
-    if (interner_add(seen, out->data + start, out->size - start) < *count)
-        out->size = start;
-    else
-        ++*count;
+    const struct recorded_build_id *left = a, *right = b;
+    int order = strcmp(left->path, right->path);
+    return order ? order : memcmp(left->id.bytes, right->id.bytes, sizeof(left->id.bytes));
 }
 
 static struct error *describe_recording(struct session *session, bool with_hits, struct text *out)
@@ -78,15 +74,17 @@ static struct error *describe_recording(struct session *session, bool with_hits,
     session->notices = NULL;
     if (with_hits || reader_layout(session->reader)->is_pipe)
         TRY(hits_find_unwinding(session, &hits));
-    struct interner seen = {0};
-    size_t count = 0;
+    AUTO_VEC VEC(struct recorded_build_id) shown = {0};
     vec_each (entry, &recording->build_ids)
         if (!with_hits)
-            add_line(&seen, &count, &entry->id, entry->path, out);
+            vec_push(&shown, *entry);
     vec_each (object, &session->objects->objects)
         if (with_hits && hits_contain(&hits, *object))
-            add_line(&seen, &count, &(*object)->recorded.build_id, (*object)->recorded.path, out);
-    interner_free(&seen);
+            vec_push(&shown, object_listing(*object));
+    vec_sort(&shown, by_path);
+    vec_each (entry, &shown)
+        if (entry == shown.items || by_path(entry - 1, entry))
+            text_format(out, "%-40s %s\n", build_id_format(&entry->id).hex, entry->path);
     return NULL;
 }
 

@@ -6,11 +6,11 @@
 static bool is_unhandled(u32 type, bool in_report)
 {
     switch (type) {
-    case PERF_RECORD_THROTTLE:
-    case PERF_RECORD_UNTHROTTLE:
     case RECORD_TIME_CONV:
     case RECORD_FINISHED_INIT:
         return true;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
     case RECORD_THREAD_MAP:
     case RECORD_CPU_MAP:
     case RECORD_STAT_CONFIG:
@@ -24,11 +24,11 @@ static bool is_unhandled(u32 type, bool in_report)
 }
 
 static void dump_stamp(const struct recording *recording, const struct sample *sample,
-                       bool opens_pipe, struct text *out)
+                       bool precedes_events, struct text *out)
 {
     u32 type = sample->record->type;
-    bool has_trailers =
-        recording->events.count && recording->events.items[0]->attr.sample_id_all && !opens_pipe;
+    bool has_trailers = recording->events.count && recording->events.items[0]->attr.sample_id_all &&
+                        !precedes_events;
     if (type != PERF_RECORD_SAMPLE && !has_trailers)
         return text_add(out, "-1 -1 ");
     bool from_tool = type >= RECORD_FIRST_TOOL_TYPE;
@@ -45,6 +45,8 @@ static void dump_whole(struct worker *worker, const struct sample *sample, bool 
     const struct record *record = sample->record;
     struct text *out = worker->out;
     struct record_place place = reader_place(session->reader, record);
+    bool precedes_events = reader_layout(session->reader)->is_pipe &&
+                           place.offset <= reader_layout(session->reader)->first_attr_offset;
     if (reader_layout(session->reader)->is_pipe)
         place = (struct record_place){"pipe", place.offset - PIPE_HEADER_SIZE};
     const char *name = record_type_name(record->type);
@@ -52,7 +54,7 @@ static void dump_whole(struct worker *worker, const struct sample *sample, bool 
                 place.offset, place.file, record->size, record->type, record->size);
     dump_bytes((struct span){(const u8 *)record, record->size}, out);
     text_char(out, '\n');
-    dump_stamp(session->recording, sample, !place.offset, out);
+    dump_stamp(session->recording, sample, precedes_events, out);
     text_format(out, "%#" PRIx64 " [%#x]: PERF_RECORD_%s", place.offset, record->size,
                 name ? name : "UNKNOWN");
     if (record->type != PERF_RECORD_SAMPLE)

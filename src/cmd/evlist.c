@@ -1,5 +1,6 @@
 #include "cmd/analysis.h"
 #include "perfdata/attr_text.h"
+#include "perfdata/event_name.h"
 #include "perfdata/tracing_data.h"
 #include "ui/output.h"
 
@@ -86,6 +87,19 @@ static void ignore_sample(UNUSED struct worker *worker,
 {
 }
 
+/* In a pipe, perf lists the modifiers that the attr has, and not those that were typed. */
+static void spell_out_modifiers(struct recording *recording)
+{
+    vec_each (event, &recording->events) {
+        AUTO_TEXT derived = {0};
+        event_name_from_attr(&derived, &(*event)->attr);
+        size_t length = strcspn(text_string(&derived), ":");
+        if (length == strcspn((*event)->name, ":") &&
+            !strncmp(derived.data, (*event)->name, length))
+            recording_name_event(recording, *event, derived.data);
+    }
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     const struct evlist_settings *settings = parsed;
@@ -102,6 +116,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
             session,
             &(struct consumer){.sequential = true, .unordered = true, .sample = ignore_sample}));
 
+    if (reader_layout(session->reader)->is_pipe)
+        spell_out_modifiers(session->recording);
     const struct recording *recording = session->recording;
     struct tracing_data tracing;
     tracing_data_parse(recording->features[FEATURE_TRACING_DATA], &tracing);

@@ -9,6 +9,7 @@ struct file_layout {
     bool is_pipe;
     bool swapped;             /* it has the other byte order */
     bool unfinished;          /* the writer never came back to fill in the data size */
+    u64 first_attr_offset;    /* in a pipe */
     struct file_section data; /* as the header claims it */
 };
 

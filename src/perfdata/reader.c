@@ -33,6 +33,8 @@ static struct error *read_preamble(struct reader *reader)
         vec_push(&reader->preamble, record);
         if (!record || record_ends_preamble(record))
             break;
+        if (!reader->recording->events.count)
+            reader->layout.first_attr_offset = position;
         if (record_is_metadata(record))
             TRY(error_within(recording_apply_metadata(reader->recording, record), "byte %" PRIu64,
                              position));
