@@ -7,9 +7,8 @@ struct cached_branch {
     u64 from, to;
     const struct space *user_space, *kernel_space;
     u64 flags;
-    u32 context, self;
     u64 count;
-    u32 key;
+    u32 context, key;
     bool is_used;
 };
 
@@ -22,7 +21,7 @@ static void flush(struct branch_counts *counts, struct cached_branch *entry)
 static u32 key_of(struct branch_counts *counts, struct site_lists *sites, struct worker *worker,
                   const struct observation *observation, const struct cached_branch *entry)
 {
-    struct branch_key key = {entry->context, entry->self, .flags = entry->flags};
+    struct branch_key key = {entry->context, .flags = entry->flags};
     key.from = site_list_anywhere(sites, worker, observation, entry->from)->self;
     key.to = site_list_anywhere(sites, worker, observation, entry->to)->self;
     if (key.from == NO_SITE || key.to == NO_SITE)
@@ -33,12 +32,11 @@ static u32 key_of(struct branch_counts *counts, struct site_lists *sites, struct
 }
 
 size_t branch_counts_add(struct branch_counts *counts, struct site_lists *sites,
-                         struct worker *worker, const struct observation *observation, u32 context,
-                         u32 self)
+                         struct worker *worker, const struct observation *observation, u32 context)
 {
     const struct sample *sample = &observation->sample;
     const struct thread_snapshot *snapshot = &observation->snapshot;
-    u64 mask = sites->profile->options.branch_flags, seed = hash_pair(context, self);
+    u64 mask = sites->profile->options.branch_flags, seed = hash_pair(context, 0);
     size_t shown = 0;
     if (!counts->cache)
         counts->cache = alloc_array(struct cached_branch, BIT(CACHE_BITS));
@@ -51,11 +49,11 @@ size_t branch_counts_add(struct branch_counts *counts, struct site_lists *sites,
         if (UNLIKELY(entry->from != branch->from || entry->to != branch->to ||
                      entry->user_space != snapshot->user_space ||
                      entry->kernel_space != snapshot->kernel_space || entry->flags != flags ||
-                     entry->context != context || entry->self != self || !entry->is_used)) {
+                     entry->context != context || !entry->is_used)) {
             flush(counts, entry);
             *entry = (struct cached_branch){
-                branch->from, branch->to, snapshot->user_space, snapshot->kernel_space, flags,
-                context,      self,       .is_used = true};
+                branch->from, branch->to,         snapshot->user_space, snapshot->kernel_space,
+                flags,        .context = context, .is_used = true};
             entry->key = key_of(counts, sites, worker, observation, entry);
         }
         entry->count++;
@@ -74,9 +72,10 @@ void branch_counts_finish(struct branch_counts *counts, struct profile *profile,
         context.branch = (struct context_branch){&profile->sites.items[key->from],
                                                  &profile->sites.items[key->to], key->flags};
         u64 count = counts->counts.items[i];
+        /* As in perf, the ordinary keys, such as symbol, are of the branch's target. */
         vec_push(
             &profile->stacks,
-            {.context = (u32)profile->contexts.count, .self = key->self, .tally = {count, count}});
+            {.context = (u32)profile->contexts.count, .self = key->to, .tally = {count, count}});
         vec_push(&profile->contexts, context);
     }
     free(counts->cache);

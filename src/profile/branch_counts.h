@@ -7,8 +7,8 @@
 #include "profile/site_lists.h"
 
 struct branch_key {
-    u32 context, self; /* as in a counted stack */
-    u32 from, to;      /* sites */
+    u64 context;
+    u32 from, to; /* sites */
     u64 flags;
 };
 
@@ -20,8 +20,7 @@ struct branch_counts {
 
 /* Returns how many of the sample's branches are not hidden. */
 size_t branch_counts_add(struct branch_counts *counts, struct site_lists *sites,
-                         struct worker *worker, const struct observation *observation, u32 context,
-                         u32 self);
+                         struct worker *worker, const struct observation *observation, u32 context);
 
 /* Adds a context and a stack for each distinct branch to the profile, and frees the rest. */
 void branch_counts_finish(struct branch_counts *counts, struct profile *profile, u32 first_context);

@@ -10,7 +10,6 @@ struct collector {
     struct interner contexts, traces;
     struct stack_counts counts;
     struct branch_counts branches;
-    u32 stand_in_self; /* a site plus 1, for when any will do */
     struct block_table blocks;
     VEC(struct tally) totals;
     struct context last_context;
@@ -96,17 +95,17 @@ static u32 context_of(struct worker *worker, const struct observation *observati
     return collector->last_context_id;
 }
 
-static void collect_branches(struct worker *worker, const struct observation *observation, u32 self,
-                             bool is_shown)
+static void collect_branches(struct worker *worker, const struct observation *observation,
+                             struct frame *frame, bool is_shown)
 {
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;
     u64 count = observation->sample.branch_count;
-    if (!collector->stand_in_self || !options->ignores_self)
-        collector->stand_in_self = self + 1;
-    if (is_shown)
+    if (is_shown &&
+        (!options->filter->selects_code ||
+         filter_accepts_frame(options->filter, frame, frame_symbol(frame), observation->sample.ip)))
         count = branch_counts_add(&collector->branches, &collector->sites, worker, observation,
-                                  context_of(worker, observation), collector->stand_in_self - 1);
+                                  context_of(worker, observation));
     tally_add(&collector->totals.items[observation->sample.event->index],
               (struct tally){count, count});
 }
@@ -130,6 +129,7 @@ static void collect_sample(struct worker *worker, const struct observation *obse
     u32 self = site_list_at(&collector->sites, worker, location, level, lookup)->self;
     if (self == NO_SITE)
         return;
+    struct frame *frame = location->frame;
     bool is_shown =
         !options->filter->selects_threads || filter_accepts_thread(options->filter, observation);
     if (is_shown)
@@ -138,7 +138,7 @@ static void collect_sample(struct worker *worker, const struct observation *obse
         block_table_count(&collector->blocks, worker, observation);
     vec_extend(&collector->totals, (size_t)sample->event->index + 1);
     if (UNLIKELY(options->details & DETAIL_BRANCH))
-        return collect_branches(worker, observation, self, is_shown);
+        return collect_branches(worker, observation, frame, is_shown);
     tally_add(&collector->totals.items[sample->event->index], (struct tally){sample->period, 1});
     if (!is_shown)
         return;

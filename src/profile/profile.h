@@ -82,8 +82,7 @@ struct profile_options {
     enum inlining inlining;
     size_t max_stack;
     u64 time_quantum;
-    u64 branch_flags;  /* those that tell branches apart */
-    bool ignores_self; /* with DETAIL_BRANCH: the sampled address is of no interest */
+    u64 branch_flags; /* those that tell branches apart */
     bool full_source_path, raw_trace, hide_unresolved;
     const regex_t *parent;         /* needed for DETAIL_PARENT */
     const regex_t *ignore_callees; /* or NULL */

@@ -103,7 +103,7 @@ static u32 find_site(struct site_lists *lists, const struct location *location, 
         return NO_SITE;
     if (options->details & (DETAIL_LINE | DETAIL_FILE))
         describe_source(lists, &site, frame, inlined ? &inlined->line : NULL);
-    site.is_filtered = options->filter->selects_code &&
+    site.is_filtered = options->filter->selects_code && !(options->details & DETAIL_BRANCH) &&
                        !filter_accepts_frame(options->filter, frame, site.symbol, location->ip);
     pthread_mutex_lock(&profile->lock);
     u32 id = share_site(profile, &site);

@@ -35,6 +35,17 @@ static const char *header_of(const struct printer *printer, const struct column 
                                                                                   : column->header;
 }
 
+/* perf sizes these two columns by the objects that it can read, and cuts the names of others. */
+static bool may_be_cut(const struct column *column, const struct row *row)
+{
+    const struct context_branch *branch = &row->key.context->branch;
+    const struct site *site = string_equals(column->name, "dso_from") ? branch->from
+                              : string_equals(column->name, "dso_to") ? branch->to
+                                                                      : NULL;
+    return site && site->object && site->object->recorded.kind == OBJECT_FILE &&
+           !object_image(site->object);
+}
+
 static size_t measure_keys(const struct printer *printer, const struct column *column)
 {
     static const char suffix[] = " (inlined)";
@@ -48,7 +59,8 @@ static size_t measure_keys(const struct printer *printer, const struct column *c
     vec_each (row, &printer->table->rows) {
         const struct symbol *symbol = row->key.site->symbol;
         cell.size = 0;
-        column->format(&cell, &row->key, &printer->histogram->options.style);
+        if (!(column->details & DETAIL_BRANCH) || !may_be_cut(column, row))
+            column->format(&cell, &row->key, &printer->histogram->options.style);
         /* perf's widths have these two quirks, and scripts cut columns by them. */
         if (is_symbol && symbol && symbol->container)
             cell.size -= strlen(suffix);
@@ -123,7 +135,7 @@ static void print_key(const struct printer *printer, const struct row *row, size
     const struct column *column = style->columns->items[index];
     size_t start = out->size;
     column->format(out, &row->key, &printer->histogram->options.style);
-    if (chosen_width(printer, index))
+    if (chosen_width(printer, index) || column->details & DETAIL_BRANCH)
         out->size = MIN(out->size, start + printer->widths[index]);
     for (size_t at = start; style->separator && at < out->size; at++)
         if (out->data[at] == *style->separator)

@@ -133,14 +133,11 @@ static struct error *plan_profile(struct report_plan *plan, const struct report_
         .raw_trace = settings->raw_trace,
         .hide_unresolved = settings->hide_unresolved,
     };
-    profile->ignores_self = !analysis->filter.selects_code;
     vec_each (column, &plan->order) {
         if ((*column)->details & DETAIL_BRANCH && !plan->counts_branches)
             return error_new("the key '%s' is of branches; add -b", (*column)->name);
         profile->details |= (*column)->details;
         profile->branch_flags |= (*column)->branch_flags;
-        profile->ignores_self &=
-            !(*column)->is_of_site || string_equals((*column)->name, "ipc_null");
     }
     profile->details |= (plan->counts_branches ? DETAIL_BRANCH : 0) |
                         (settings->branch_history ? DETAIL_HISTORY : 0) |
