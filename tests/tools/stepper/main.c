@@ -21,6 +21,7 @@ static const struct option options[] = {
     OPT_FLAG(0, "per-cpu", per_cpu, "trace two CPUs, between which the threads swap halfway"),
     OPT_FLAG(0, "snapshots", snapshots, "store the trace as pieces that overlap"),
     OPT_FLAG(0, "in-samples", in_samples, "store such pieces inside samples"),
+    OPT_FLAG(0, "straddle", straddles, "cut the trace into pieces in the middle of packets"),
     OPT_FLAG(0, "overflow", overflow, "lose a stretch of the trace"),
     OPT_END,
 };

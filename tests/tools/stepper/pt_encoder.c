@@ -101,6 +101,8 @@ static void encode_return(struct pt_encoder *encoder, const struct step *step, u
 void pt_encode_step(struct pt_encoder *encoder, const struct step *step, u64 tsc)
 {
     const struct instruction *instruction = &step->instruction;
+    if (!encoder->boundaries.count || encoder->bytes.size - *vec_last(&encoder->boundaries) > 100)
+        vec_push(&encoder->boundaries, encoder->bytes.size);
     if (!encoder->bytes.size || encoder->bytes.size - encoder->last_psb >= PSB_PERIOD)
         put_psb(encoder, step->ip, tsc);
     if (!encoder->is_enabled) {

@@ -17,6 +17,7 @@ struct pt_encoder {
     u8 branch_bits, branch_count; /* not yet written */
     u64 branch_tsc, cycle_tsc, ctc;
     u64_vec returns;
+    u64_vec boundaries; /* some of the offsets at which a packet starts */
 };
 
 void pt_encode_step(struct pt_encoder *encoder, const struct step *step, u64 tsc);

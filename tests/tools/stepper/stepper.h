@@ -19,7 +19,8 @@ struct settings {
 
     u64 ring_size, period;
 
-    bool no_return_compression, timing, timeless, per_cpu, snapshots, in_samples, overflow;
+    bool no_return_compression, timing, timeless, per_cpu, snapshots, in_samples, overflow,
+        straddles;
 };
 
 struct step {

@@ -4,7 +4,7 @@
 #include "perfdata/features.h"
 
 #define PMU_TYPE 9
-#define PIECE_SIZE 3000 /* packets straddle the pieces */
+#define PIECE_SIZE 3000
 #define LARGE_PIECE_SIZE (256 * KIB)
 #define OVERLAP 4096
 #define STEPS_LOST 1000
@@ -102,9 +102,15 @@ static struct error *store_queue(struct trace_writer *writer, const struct queue
     struct span bytes = text_span(&queue->encoder.bytes);
     size_t size = settings->repeats > 1 ? LARGE_PIECE_SIZE / 24 * 24 : PIECE_SIZE;
     size_t overlap = settings->snapshots || settings->in_samples ? OVERLAP : 0;
-    for (size_t at = 0; at < bytes.size; at += size) {
+    const u64_vec *boundaries = &queue->encoder.boundaries;
+    for (size_t at = 0, end, next = 0; at < bytes.size; at = end) {
+        while (next < boundaries->count && boundaries->items[next] < at + size)
+            next++;
+        end = settings->straddles || !boundaries->count ? at + size
+              : next < boundaries->count                ? boundaries->items[next]
+                                                        : bytes.size;
         size_t start = at - MIN(at, overlap);
-        struct span piece = {bytes.data + start, MIN(at + size, bytes.size) - start};
+        struct span piece = {bytes.data + start, MIN(end, bytes.size) - start};
         if (settings->in_samples)
             add_piece_in_sample(writer, queue, piece, at);
         else
@@ -120,6 +126,7 @@ static struct error *finish(struct trace_writer *writer)
         error = error_first(error, store_queue(writer, queue));
         text_free(&queue->encoder.bytes);
         vec_free(&queue->encoder.returns);
+        vec_free(&queue->encoder.boundaries);
     }
     AUTO_TEXT section = {0};
     text_u64(&section, writer->index_count);
