@@ -2,6 +2,7 @@
 
 #define CACHE_BITS 15
 #define HIDDEN_BRANCH UINT32_MAX
+#define TYPE_FLAGS (UINT64_C(0x3cf) << BRANCH_TYPE_SHIFT)
 
 struct cached_branch {
     u64 from, to;
@@ -14,14 +15,25 @@ struct cached_branch {
 
 static void flush(struct branch_counts *counts, struct cached_branch *entry)
 {
-    if (entry->is_used && entry->key != HIDDEN_BRANCH)
-        counts->counts.items[entry->key] += entry->count;
+    if (!entry->is_used || entry->key == HIDDEN_BRANCH)
+        return;
+    counts->counts.items[entry->key] += entry->count;
+    struct branch_kinds *kinds = &counts->kinds;
+    unsigned type = branch_type(entry->flags);
+    u64 distance = entry->from ^ entry->to;
+    if (!type || !entry->from)
+        return;
+    kinds->by_type[type] += entry->count;
+    if (type == PERF_BR_COND)
+        *(entry->to > entry->from ? &kinds->forward : &kinds->backward) += entry->count;
+    if (distance >= 4 * KIB)
+        *(distance >= 2 * MIB ? &kinds->cross_huge_page : &kinds->cross_page) += entry->count;
 }
 
 static u32 key_of(struct branch_counts *counts, struct site_lists *sites, struct worker *worker,
                   const struct observation *observation, const struct cached_branch *entry)
 {
-    struct branch_key key = {entry->context, .flags = entry->flags};
+    struct branch_key key = {entry->context, .flags = entry->flags & ~TYPE_FLAGS};
     key.from = site_list_anywhere(sites, worker, observation, entry->from)->self;
     key.to = site_list_anywhere(sites, worker, observation, entry->to)->self;
     if (key.from == NO_SITE || key.to == NO_SITE)
@@ -36,7 +48,7 @@ size_t branch_counts_add(struct branch_counts *counts, struct site_lists *sites,
 {
     const struct sample *sample = &observation->sample;
     const struct thread_snapshot *snapshot = &observation->snapshot;
-    u64 mask = sites->profile->options.branch_flags, seed = hash_pair(context, 0);
+    u64 mask = sites->profile->options.branch_flags | TYPE_FLAGS, seed = hash_pair(context, 0);
     size_t shown = 0;
     if (!counts->cache)
         counts->cache = alloc_array(struct cached_branch, BIT(CACHE_BITS));
@@ -78,6 +90,8 @@ void branch_counts_finish(struct branch_counts *counts, struct profile *profile,
             {.context = (u32)profile->contexts.count, .self = key->to, .tally = {count, count}});
         vec_push(&profile->contexts, context);
     }
+    for (size_t i = 0; i < sizeof(counts->kinds) / sizeof(u64); i++)
+        ((u64 *)&profile->branch_kinds)[i] += ((const u64 *)&counts->kinds)[i];
     free(counts->cache);
     interner_free(&counts->keys);
     vec_free(&counts->counts);

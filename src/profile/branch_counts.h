@@ -16,6 +16,7 @@ struct branch_counts {
     struct cached_branch *cache;
     struct interner keys;
     u64_vec counts; /* by key */
+    struct branch_kinds kinds;
 };
 
 /* Returns how many of the sample's branches are not hidden. */

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "perfdata/branch.h"
 #include "profile/blocks.h"
 #include "session/filter.h"
 
@@ -88,6 +89,13 @@ struct profile_options {
     const regex_t *ignore_callees; /* or NULL */
 };
 
+/* Of the branches whose type was recorded. */
+struct branch_kinds {
+    u64 by_type[BRANCH_TYPE_COUNT];
+    u64 forward, backward; /* conditional ones */
+    u64 cross_page, cross_huge_page;
+};
+
 struct profile {
     struct profile_options options;
     VEC(struct site) sites;
@@ -96,6 +104,7 @@ struct profile {
     VEC(struct tally) totals; /* by event index; includes samples that were filtered out */
 
     struct block_table blocks;
+    struct branch_kinds branch_kinds;
 
     /* While collecting. */
     pthread_mutex_t lock;

@@ -48,8 +48,10 @@ static struct error *choose_keys(column_list *keys, const struct report_settings
         return error_new("--sort names no key");
     /* perf adds this column when the key is spelled out, and scripts count on its place. */
     if (sort && strstr(sort, "symbol") && !strstr(sort, "ipc"))
-        TRY(column_list_add(keys, counts_branches && column_list_has(keys, "symbol") ? "ipc_lbr"
-                                                                                     : "ipc_null"));
+        TRY(column_list_add(keys, counts_branches && (column_list_has(keys, "symbol") ||
+                                                      column_list_has(keys, "symbol_to"))
+                                      ? "ipc_lbr"
+                                      : "ipc_null"));
     return settings->parent || settings->exclude_other ? column_list_add(keys, "parent") : NULL;
 }
 

@@ -39,6 +39,26 @@ static void describe_table(const struct table *table, struct tally total,
     text_format(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 }
 
+static void print_share(struct text *out, const char *name, u64 count, u64 total)
+{
+    if (count)
+        text_format(out, "%8s: %5.1f%%\n", name, percent_of(count, total));
+}
+
+static void print_branch_kinds(struct text *out, const struct branch_kinds *kinds)
+{
+    u64 total = 0;
+    for (unsigned type = 0; type < BRANCH_TYPE_COUNT; type++)
+        total += kinds->by_type[type];
+    text_add(out, total ? "\n#\n# Branch Statistics:\n#\n" : "");
+    print_share(out, "COND_FWD", kinds->forward, total);
+    print_share(out, "COND_BWD", kinds->backward, total);
+    print_share(out, "CROSS_4K", kinds->cross_page, total);
+    print_share(out, "CROSS_2M", kinds->cross_huge_page, total);
+    for (unsigned type = 0; type < BRANCH_TYPE_COUNT; type++)
+        print_share(out, branch_type_name(type), kinds->by_type[type], total);
+}
+
 static struct error *print_tables(const struct histogram *histogram, const struct report_plan *plan,
                                   const struct report_settings *settings,
                                   const struct census *census)
@@ -71,6 +91,7 @@ static struct error *print_tables(const struct histogram *histogram, const struc
     }
     if (!settings->quiet)
         text_add(&out, "#\n# (Tip: 'sear help report' lists the sort keys and filters)\n#\n");
+    print_branch_kinds(&out, &histogram->profile->branch_kinds);
     return output_flush(&out);
 }
 
