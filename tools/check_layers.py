@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base", "arch", "perfdata", "object", "pmu", "jit", "disasm", "machine", "stack", "pt",
+    "base", "arch", "perfdata", "jit", "object", "pmu", "disasm", "machine", "stack", "pt",
     "session", "capture", "probe", "profile", "dlfilter", "export", "ui", "cmd",
 )  # fmt: skip
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')

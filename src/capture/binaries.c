@@ -86,6 +86,8 @@ static void hold(struct binaries *binaries, struct binary *binary, const struct 
 static struct build_id add(struct binaries *binaries, const struct mmap_record *mmap,
                            bool in_kernel)
 {
+    if (!in_kernel && mmap->protection & PROT_EXEC)
+        jit_logs_observe(&binaries->jit_logs, mmap);
     AUTO_TEXT key = {0};
     text_bytes(&key, &mmap->build_id, sizeof(mmap->build_id));
     text_bytes(&key, &mmap->identity, sizeof(mmap->identity));
@@ -173,6 +175,21 @@ static bool was_hit(const struct binary *binary, const struct session *session,
     return false;
 }
 
+/* A map can be large, and most processes of a whole machine are idle. */
+static void save_jit_logs(const struct binaries *binaries, struct recording *recording,
+                          const struct session *session, const hit_objects *hits,
+                          struct notices *notices)
+{
+    vec_each (log, &binaries->jit_logs.all) {
+        if (!log->is_dump && hits && !was_hit(&(struct binary){log->listed_path}, session, hits))
+            continue;
+        struct error *error = jit_log_save(log, recording, binaries->cache_root);
+        if (error)
+            notices_add(notices, "not saved in the build-id cache: %s", error->message);
+        error_free(error);
+    }
+}
+
 void binaries_save(struct binaries *binaries, struct recording *recording, const char *hits_in,
                    struct notices *notices)
 {
@@ -196,10 +213,12 @@ void binaries_save(struct binaries *binaries, struct recording *recording, const
             notices_add(notices, "not saved in the build-id cache: %s", error->message);
         error_free(error);
     }
+    save_jit_logs(binaries, recording, session, takes_all ? NULL : &hits, notices);
 }
 
 void binaries_free(struct binaries *binaries)
 {
+    jit_logs_free(&binaries->jit_logs);
     vec_each (binary, &binaries->all)
         file_close(&binary->fd);
     vec_free(&binaries->all);

@@ -6,6 +6,7 @@
 
 #include "base/interner.h"
 #include "base/notices.h"
+#include "capture/jit_logs.h"
 #include "perfdata/records.h"
 
 struct binary {
@@ -21,6 +22,7 @@ struct binaries {
     struct interner keys, paths;
     VEC(struct binary) all;
     size_t held;
+    struct jit_logs jit_logs;
 };
 
 /* Takes note of a mapping of user code, and returns its build id. */

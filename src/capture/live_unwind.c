@@ -36,6 +36,7 @@ static void build_chain(struct live_unwinder *unwinder, const struct sample *sam
     if (!sample_has_stack_dump(sample))
         return;
     vec_push(chain, (u64)PERF_CONTEXT_USER);
+    machine_advance(&unwinder->machine, sample->origin.time);
     struct thread_snapshot snapshot =
         machine_snapshot(&unwinder->machine, sample->origin.pid, sample->origin.tid);
     enum unwind_end end = unwind_sample(&unwinder->resolver, unwinder->objects->arch,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "capture/host_features.h"
 #include "capture/signals.h"
+#include "jit/format.h"
 #include "object/cache.h"
 #include "perfdata/features.h"
 
@@ -70,6 +71,30 @@ static struct error *prepare_collector(struct recorder *recorder)
     return NULL;
 }
 
+static bool traces_instructions(const struct selector *selector)
+{
+    static const char *const tracers[] = {"intel_pt", "intel_bts", "cs_etm", "arm_spe"};
+    for (size_t i = 0; selector->pmu && i < COUNT_OF(tracers); i++)
+        if (string_starts(selector->pmu->name, tracers[i]))
+            return true;
+    return false;
+}
+
+/*
+ * A jitdump has times from CLOCK_MONOTONIC, and by the time that one appears it is too late to
+ * choose. But the cycle counter, which stamps traces and some dumps, fits only the kernel's clock.
+ */
+static void choose_clock(struct recorder_options *options)
+{
+    const char *cycles = getenv(JITDUMP_CYCLES_VARIABLE);
+    bool keeps =
+        options->sampling.keeps_kernel_clock || (cycles && *cycles && !string_equals(cycles, "0"));
+    vec_each (selector, &options->selection.selectors)
+        keeps |= traces_instructions(selector);
+    if (!keeps && !options->sampling.clockid.given)
+        options->sampling.clockid = (struct optional_number){true, CLOCK_MONOTONIC};
+}
+
 struct error *recorder_open(struct recorder *recorder, struct recorder_options *options,
                             struct notices *notices)
 {
@@ -82,6 +107,7 @@ struct error *recorder_open(struct recorder *recorder, struct recorder_options *
     TRY(target_resolve(&recorder->target, &options->target, recorder->workload.pid, true, notices));
     options->sampling.starts_off = options->control.starts_off;
     options->sampling.gets_switched = options->control.starts_off || options->control.listens;
+    choose_clock(options);
     TRY(sampling_configure(&options->selection, &options->sampling, &recorder->target, notices));
     TRY(counters_open(&recorder->counters, &options->selection, &recorder->target, notices));
     TRY(rings_map(&recorder->rings, &recorder->counters, options->ring_size));

@@ -30,6 +30,7 @@ struct sampling_options {
     u64 user_registers, interrupt_registers;
     u64 branch_filter;
     struct optional_number clockid;
+    bool keeps_kernel_clock; /* with no clockid, do not choose one */
     bool no_inherit, no_samples, no_buffering, no_bpf_event, no_build_ids;
     bool per_thread_counts, running_time, overwrite;
     bool namespaces, cgroups, context_switches;

@@ -40,6 +40,19 @@ static bool fits_in_memory(u64 address, u64 size)
     return address && address <= UINT64_MAX - size;
 }
 
+static const char *without_position(struct arena *arena, const char *name)
+{
+    size_t length = strlen(name);
+    for (int field = 0; field < 2; field++) {
+        size_t colon = length;
+        while (colon && name[colon - 1] >= '0' && name[colon - 1] <= '9')
+            colon--;
+        if (colon && colon < length && name[colon - 1] == ':')
+            length = colon - 1;
+    }
+    return arena_copy(arena, name, length);
+}
+
 static bool parse_load(struct jit_dump *dump, struct cursor body, u64 time, u64 end_offset)
 {
     struct jit_code code = dump->next;
@@ -61,6 +74,8 @@ static bool parse_load(struct jit_dump *dump, struct cursor body, u64 time, u64 
     if (!size || !fits_in_memory(address, size))
         return !size;
     code.address = address;
+    if (dump->is_from_v8 && code.line_count)
+        code.origin = without_position(&dump->arena, code.name);
     code.bytes = (struct span){body.end - size, size};
     code.offset = end_offset - size;
     struct jit_code *kept = arena_copy(&dump->arena, &code, sizeof(code));

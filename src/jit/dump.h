@@ -17,6 +17,8 @@ struct jit_code {
     u64 offset;        /* of the bytes in the dump, which tells all code apart */
     u64 address;       /* where it was first */
     u64 index;         /* the runtime's number for it */
+    const char
+        *origin; /* V8's name without its line and column: it ends with the script. Or NULL. */
     struct cursor lines;
     u64 line_count;
     struct span unwind_table, unwind_index; /* .eh_frame and .eh_frame_hdr */

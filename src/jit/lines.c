@@ -18,6 +18,42 @@ static void sort_lines(jit_lines *lines)
     *lines = sorted;
 }
 
+static bool is_text(const u8 *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] < ' ')
+            return false;
+    return true;
+}
+
+/*
+ * The V8 of Node 20 frees a file's name before it writes it, so only the length is right, and there
+ * may be NULs inside. The name ends where the next line's address starts. If it is as long as the
+ * function's own script's, it is that; otherwise the code was inlined from who knows where.
+ */
+static const char *take_v8_file(struct cursor *cursor, const struct jit_code *code, u64 base,
+                                bool is_last)
+{
+    const u8 *name = cursor->at;
+    size_t left = cursor_left(cursor), length = 0;
+    while (!is_last && length + 1 + sizeof(u64) <= left &&
+           (name[length] || *(const unaligned_u64 *)(name + length + 1) - base > code->bytes.size))
+        length++;
+    /* The record is padded to a multiple of 8 bytes. */
+    size_t most = is_last ? left - !!left : length, least = is_last ? most - MIN(most, 7) : length;
+    cursor_skip(cursor, most + 1);
+    if (cursor->failed)
+        return "";
+    size_t intact = strnlen((const char *)name, most + 1);
+    if (intact >= least && intact <= most && intact && is_text(name, intact))
+        return (const char *)name;
+    size_t total = strlen(code->origin);
+    for (length = least; length <= most && length < total; length++)
+        if (code->origin[total - length - 1] == ' ')
+            return code->origin + total - length;
+    return "??";
+}
+
 void jit_lines_decode(const struct jit_dump *dump, const struct jit_code *code, jit_lines *lines)
 {
     u64 base = code->address + (dump->has_shifted_lines && !dump->has_plain_lines) * JIT_LINE_SHIFT;
@@ -29,7 +65,9 @@ void jit_lines_decode(const struct jit_dump *dump, const struct jit_code *code, 
         u64 offset = cursor_u64(&cursor) - base;
         u32 number = cursor_u32(&cursor);
         cursor_skip(&cursor, sizeof(u32));
-        const char *name = cursor_string(&cursor);
+        const char *name = code->origin && !dump->swapped
+                               ? take_v8_file(&cursor, code, base, i + 1 == code->line_count)
+                               : cursor_string(&cursor);
         if (cursor.failed)
             break;
         file = string_equals(name, JITDUMP_SAME_FILE) ? file : name;

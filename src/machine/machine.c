@@ -67,6 +67,7 @@ void machine_free(struct machine *machine)
     interner_free(&machine->names);
     map_free(&machine->threads);
     map_free(&machine->cgroup_paths);
+    machine_jit_free(&machine->jit);
 }
 
 void machine_map(struct machine *machine, struct space **space, const struct mapping *mapping)
@@ -123,6 +124,7 @@ const char *machine_cgroup_path(const struct machine *machine, u64 id)
 
 bool machine_apply(struct machine *machine, const struct record *record, u64 time)
 {
+    machine_advance(machine, time);
     /* EXIT changes nothing: the kernel goes on sampling a thread for a moment after it. */
     switch (record->type) {
     case PERF_RECORD_MMAP:
@@ -130,6 +132,8 @@ bool machine_apply(struct machine *machine, const struct record *record, u64 tim
         return mappings_apply_mmap(machine, record, time);
     case PERF_RECORD_KSYMBOL:
         return mappings_apply_ksymbol(machine, record);
+    case RECORD_TIME_CONV:
+        return time_conversion_parse(&machine->jit.conversion, record);
     case PERF_RECORD_COMM:
         return apply_comm(machine, record);
     case PERF_RECORD_FORK:

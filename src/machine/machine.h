@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "machine/jit.h"
 #include "machine/space.h"
 #include "object/object.h"
 
@@ -19,6 +20,8 @@ struct thread_name {
 
 struct process {
     struct space *space;
+    const struct object *dump; /* its latest jit-PID.dump, or NULL */
+    struct space *underlaid;   /* the anonymous memory that was mapped since it had one */
 };
 
 /* Never freed or reused. Only `tid` may be read while records are still being applied. */
@@ -39,6 +42,7 @@ struct machine {
     bool spaces_are_shared;
     struct space *kernel_space;
     struct map cgroup_paths;
+    struct machine_jit jit;
 };
 
 /* A thread and its view of memory at one moment. */
@@ -62,6 +66,16 @@ static inline struct thread_snapshot machine_snapshot(struct machine *machine, s
     machine->spaces_are_shared = true;
     return (struct thread_snapshot){thread, thread->name, thread->process->space,
                                     machine->kernel_space};
+}
+
+/*
+ * Maps the JIT code that was loaded or moved up to `time`. Call it before a snapshot of that time.
+ * machine_apply does so itself. An earlier time than before, or NO_TIME, changes nothing.
+ */
+static inline void machine_advance(struct machine *machine, u64 time)
+{
+    if (UNLIKELY(time >= machine->jit.next_time) && time != NO_TIME)
+        machine_jit_advance(machine, time);
 }
 
 void machine_forget_name(struct machine *machine, struct thread *thread);

@@ -1,6 +1,7 @@
 #include "machine/mappings.h"
 
 #include "base/words.h"
+#include "machine/jit_memory.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -12,8 +13,11 @@ static u64 range_end(u64 start, u64 length)
     return start + MIN(length, UINT64_MAX - start);
 }
 
-static bool has_no_file(const struct mmap_record *mmap)
+bool mapping_has_no_file(const struct mmap_record *mmap)
 {
+    /* .NET maps its code twice, to write it and to run it. */
+    if (string_starts(mmap->path, "/memfd:doublemapper"))
+        return true;
     static const char *const prefixes[] = {
         "//anon", "/dev/zero", "/anon_hugepage", "[anon:", "[stack", "[heap]", "/SYSV"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -22,22 +26,36 @@ static bool has_no_file(const struct mmap_record *mmap)
     return mmap->flags & MAP_HUGETLB;
 }
 
+bool mapping_can_hold_jit_code(const struct mmap_record *mmap)
+{
+    return mapping_has_no_file(mmap) || string_starts(mmap->path, "/memfd:");
+}
+
+struct object *mappings_anonymous_code(struct machine *machine, s32 pid, u64 time)
+{
+    char path[32];
+    snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+    return object_store_get(machine->objects, &(struct object_description){.kind = OBJECT_PERF_MAP,
+                                                                           .path = path,
+                                                                           .pid = pid,
+                                                                           .mapped_time = time});
+}
+
 static void map_user(struct machine *machine, const struct mmap_record *mmap, u64 time)
 {
     struct thread *thread = machine_thread(machine, mmap->pid, mmap->tid);
     struct mapping mapping = {.start = mmap->start, .end = range_end(mmap->start, mmap->length)};
+    /* A dump is mapped only to announce it, and nothing runs there. */
+    if (machine_jit_announce(machine, mmap, time))
+        return machine_map(machine, &thread->process->space, &mapping);
     struct object_description description = {.kind = OBJECT_NAMELESS,
                                              .path = mmap->path,
                                              .pid = thread->pid,
                                              .mapped_time = time,
                                              .mapped_offset = mmap->offset};
-    char perf_map[32];
-    if (has_no_file(mmap)) {
-        if (mmap->protection & PROT_EXEC) {
-            snprintf(perf_map, sizeof(perf_map), "/tmp/perf-%d.map", thread->pid);
-            description.kind = OBJECT_PERF_MAP;
-            description.path = perf_map;
-        }
+    if (mapping_has_no_file(mmap)) {
+        if (mmap->protection & PROT_EXEC)
+            mapping.object = mappings_anonymous_code(machine, thread->pid, time);
     } else if (string_starts(mmap->path, "[vdso")) {
         description.kind = OBJECT_VDSO;
         mapping.bias = mmap->start;
@@ -47,7 +65,12 @@ static void map_user(struct machine *machine, const struct mmap_record *mmap, u6
         description.identity = mmap->identity;
         mapping.bias = mmap->start - mmap->offset;
     }
-    mapping.object = object_store_get(machine->objects, &description);
+    if (!mapping.object)
+        mapping.object = object_store_get(machine->objects, &description);
+    if (thread->process->dump && mapping_can_hold_jit_code(mmap))
+        return jit_memory_underlay(machine, thread, &mapping, time);
+    if (thread->process->dump)
+        jit_memory_forget(machine, thread->process, &mapping);
     machine_map(machine, &thread->process->space, &mapping);
 }
 

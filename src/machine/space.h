@@ -39,6 +39,18 @@ static inline void space_builder_freeze(struct space_builder *builder)
 struct space *space_insert(struct space_builder *builder, struct space *space,
                            const struct mapping *mapping);
 
+/* The first mapping or hole that ends after the address, or NULL. */
+static inline const struct mapping *space_next(const struct space *space, u64 address)
+{
+    const struct mapping *found = NULL;
+    while (space) {
+        bool is_after = space->mapping.end > address;
+        found = is_after ? &space->mapping : found;
+        space = is_after ? space->left : space->right;
+    }
+    return found;
+}
+
 /* NULL when nothing is mapped there. */
 static inline const struct mapping *space_find(const struct space *space, u64 address)
 {

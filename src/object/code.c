@@ -1,5 +1,20 @@
 #include "object/code.h"
 
+#include "object/jit_object.h"
+
+static bool is_64_bit(u32 elf_machine)
+{
+    return elf_machine != EM_386 && elf_machine != EM_ARM;
+}
+
+static struct code find_in_dump(struct object *object, u64 offset)
+{
+    pthread_mutex_lock(&object->lock);
+    struct code code = {jit_object_bytes(object, offset), is_64_bit(jit_object_machine(object))};
+    pthread_mutex_unlock(&object->lock);
+    return code;
+}
+
 static struct span clipped(struct span file, u64 offset, u64 size)
 {
     return offset < file.size ? (struct span){file.data + offset, MIN(size, file.size - offset)}
@@ -25,6 +40,8 @@ static struct span find_in_image(struct object *object, const struct elf_file *i
 
 struct code object_code(struct object *object, u64 offset)
 {
+    if (object->jit)
+        return find_in_dump(object, offset);
     u64 address;
     /* Loading the kernel's symbols is what tells how far it was moved. */
     if (object->recorded.kind == OBJECT_KERNEL)
@@ -33,8 +50,7 @@ struct code object_code(struct object *object, u64 offset)
     if (!image)
         return (struct code){.is_64_bit = true};
     pthread_mutex_lock(&object->lock);
-    struct code code = {find_in_image(object, image, offset),
-                        image->header.e_machine != EM_386 && image->header.e_machine != EM_ARM};
+    struct code code = {find_in_image(object, image, offset), is_64_bit(image->header.e_machine)};
     pthread_mutex_unlock(&object->lock);
     return code;
 }

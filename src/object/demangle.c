@@ -1,6 +1,8 @@
 #include "object/demangle.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
+#include "jit/java_name.h"
 
 #include <setjmp.h>
 #define HAVE_DECL_BASENAME 1
@@ -34,8 +36,16 @@ static bool run_demanglers(struct sink *sink, const char *name, enum demangling 
         name, style == DEMANGLE_SIGNATURES ? DMGL_PARAMS | DMGL_ANSI : 0, sink_add, sink);
 }
 
+static const char *demangle_java(struct arena *arena, const char *name)
+{
+    AUTO_FREE char *readable = alloc_array(char, JAVA_NAME_ROOM(strlen(name)));
+    return java_name_format(readable, name) ? arena_string(arena, readable) : name;
+}
+
 const char *demangle(struct arena *arena, const char *name, enum demangling style)
 {
+    if (style != DEMANGLE_NOTHING && name[0] == 'L' && strchr(name, ';'))
+        return demangle_java(arena, name);
     if (style == DEMANGLE_NOTHING || name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
         return name;
     struct sink sink = {0};

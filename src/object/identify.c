@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "object/cache.h"
 #include "object/host.h"
+#include "object/jit_files.h"
 #include "object/search.h"
 
 static bool has_binary(const struct object *object)
@@ -58,6 +59,8 @@ static struct error *save_kallsyms(const struct object *object, const struct bui
 struct error *object_save(struct object *object, const char *cache_root)
 {
     struct build_id id = object_build_id(object);
+    if (object->recorded.kind == OBJECT_JIT_DUMP || object->recorded.kind == OBJECT_PERF_MAP)
+        return jit_file_save(object, cache_root);
     if (id.size < 2 || !has_binary(object))
         return NULL;
     if (object->recorded.kind == OBJECT_KERNEL)

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "object/elf_symbols.h"
+#include "object/jit_files.h"
+#include "object/jit_object.h"
 #include "object/kernel_symbols.h"
 #include "object/search.h"
 #include "object/symbol_list.h"
@@ -53,8 +55,8 @@ static void load_file_symbols(struct object *object)
 
 static void load_perf_map(struct object *object)
 {
-    AUTO_FREE char *path = search_perf_map(object);
-    if (!error_discard(file_read(path, &object->symbol_text))) {
+    AUTO_CLOSE int fd = jit_file_open(object);
+    if (fd < 0 || !jit_file_read(fd, 0, &object->symbol_text)) {
         object->problem = PROBLEM_MISSING;
         return;
     }
@@ -91,6 +93,7 @@ static void load_symbols(struct object *object)
         vec_push(&object->symbols.raw,
                  {.size = object->recorded.size, .name = object->recorded.path});
         break;
+    case OBJECT_JIT_DUMP:
     case OBJECT_NAMELESS:
         break;
     }
@@ -123,6 +126,8 @@ static bool translate(struct object *object, u64 offset, u64 *address)
 const struct symbol *object_symbol(struct object *object, u64 offset, u64 *address)
 {
     HOLD_LOCK(object);
+    if (object->recorded.kind == OBJECT_JIT_DUMP)
+        return jit_object_symbol(object, *address = offset);
     if (!object->loaded_symbols)
         load_symbols(object);
     return translate(object, offset, address) ? symbol_table_find(&object->symbols, *address)
@@ -166,12 +171,17 @@ static void open_dwarf(struct object *object)
         object->debug_info = debug_info_new(object->dwarf);
 }
 
+static struct source_line find_line(struct object *object, u64 address)
+{
+    open_dwarf(object);
+    return object->debug_info ? debug_info_line(object->debug_info, address)
+                              : jit_object_line(object, address);
+}
+
 struct source_line object_line(struct object *object, u64 address)
 {
     HOLD_LOCK(object);
-    open_dwarf(object);
-    return object->debug_info ? debug_info_line(object->debug_info, address)
-                              : (struct source_line){0};
+    return find_line(object, address);
 }
 
 /* One symbol for each inlined function in each real one, however many times it was inlined there.
@@ -199,8 +209,8 @@ const struct inline_chain *object_inline_chain(struct object *object, u64 addres
     open_dwarf(object);
     if (object->debug_info && symbol)
         debug_info_inlined_calls(object->debug_info, address, with_lines, &calls);
-    if (object->debug_info && with_lines)
-        line = debug_info_line(object->debug_info, address);
+    if (with_lines)
+        line = find_line(object, address);
     struct inline_chain *chain = arena_alloc(
         &object->arena, sizeof(*chain) + (calls.count + 1) * sizeof(struct inlined_frame));
     vec_each (call, &calls) {
@@ -221,6 +231,8 @@ static bool has_debug_frame(const struct elf_file *file)
 const struct cfi_rule *object_cfi_rule(struct object *object, u64 offset)
 {
     HOLD_LOCK(object);
+    if (object->recorded.kind == OBJECT_JIT_DUMP)
+        return jit_object_cfi_rule(object, offset);
     const struct arch *arch = object->store->arch;
     const struct elf_file *image = search_image(object);
     u64 address;

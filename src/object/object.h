@@ -6,7 +6,7 @@
  * here may be called from any thread. Results live as long as the store.
  *
  * An "offset" is a place in the object as its mapping sees it: a file offset, or the address itself
- * for the kernel and JIT memory. An "address" is that place as the object's symbols see it.
+ * for the kernel and anonymous code. An "address" is that place as the object's symbols see it.
  */
 #pragma once
 
@@ -23,6 +23,7 @@ enum object_kind {
     OBJECT_FILE,
     OBJECT_VDSO,
     OBJECT_PERF_MAP, /* executable anonymous memory, named by /tmp/perf-PID.map */
+    OBJECT_JIT_DUMP, /* all the code in a jit-PID.dump */
     OBJECT_NAMELESS, /* memory that has no symbols anywhere */
     OBJECT_KERNEL,
     OBJECT_MODULE,
@@ -73,6 +74,7 @@ struct object {
     Dwarf *dwarf, *shared_dwarf;
     Dwarf_CFI *eh_frame;
     struct debug_info *debug_info;
+    struct jit_object *jit;
     struct map inlined_symbols;
     struct interner inlined_names;
 };

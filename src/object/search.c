@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "jit/image.h"
 #include "object/cache.h"
 #include "object/debuginfod.h"
 #include "object/host.h"
@@ -82,6 +83,9 @@ static u64 mapped_by(const struct object *object)
 {
     const struct recording *recording = object->store->recording;
     u64 time = object->recorded.mapped_time, end = object->store->recording_end;
+    /* inject makes these files long after the time that it gives their mappings. */
+    if (jit_image_is_at(object->recorded.path))
+        return end;
     if (time == NO_TIME || !time)
         time = recording->first_sample_time;
     if (recording->clock.present && time)
@@ -306,23 +310,4 @@ struct elf_file *search_shared_debug_file(struct object *object, const struct el
                                             neighbours[i], name),
                                     id);
     return file ? file : open_fetched(object, id, DEBUGINFOD_DEBUG_FILE);
-}
-
-char *search_perf_map(const struct object *object)
-{
-    s32 pid = object->recorded.pid;
-    if (!object->store->options.symfs) {
-        /* A process in a container writes to its own /tmp, under the pid that it sees. */
-        AUTO_FREE char *status = file_read_line("/proc/%d/status", pid);
-        char *line = status ? strstr(status, "\nNSpid:") : NULL;
-        if (line) {
-            *strchrnul(line + 1, '\n') = 0;
-            const char *tab = strrchr(line, '\t');
-            char *path = alloc_format("/proc/%d/root/tmp/perf-%s.map", pid, tab ? tab + 1 : "");
-            if (file_is_regular(path))
-                return path;
-            free(path);
-        }
-    }
-    return alloc_format("%s%s", root_of(object), object->recorded.path);
 }

@@ -14,8 +14,5 @@ const struct elf_file *search_debug_file(struct object *object);
 struct elf_file *search_shared_debug_file(struct object *object, const struct elf_file *owner,
                                           const char *name, const struct build_id *id);
 
-/* The perf-PID.map file's path, for the caller to free. */
-char *search_perf_map(const struct object *object);
-
 /* Whether, as far as can be told without a build id, the recorded kernel is the one running. */
 bool search_on_recorded_kernel(const struct object_store *store);

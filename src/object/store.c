@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/words.h"
 #include "object/cache.h"
+#include "object/jit_object.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -27,6 +28,7 @@ struct object_store *object_store_new(const struct recording *recording,
 
 static void object_free(struct object *object)
 {
+    jit_object_free(object->jit);
     debug_info_free(object->debug_info);
     dwarf_cfi_end(object->eh_frame);
     dwarf_end(object->dwarf);

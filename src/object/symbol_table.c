@@ -101,14 +101,19 @@ const struct symbol *symbol_table_find(struct symbol_table *table, u64 address)
     const struct range *found = range_index_find(&table->ranges, address), *other = found;
     if (!found)
         return NULL;
+    bool contested = false;
     for (int i = 0; table->newest_wins && i < MAX_OVERLAPS_SEARCHED; i++) {
         other = range_index_find_next(&table->ranges, other, address);
         if (!other)
             break;
+        contested |= !string_equals(table->raw.items[other->value].name,
+                                    table->raw.items[found->value].name);
         if (other->value > found->value)
             found = other;
     }
     struct raw_symbol *raw = &table->raw.items[found->value];
+    table->contested_count += contested && !raw->is_contested;
+    raw->is_contested |= contested;
     if (!raw->resolved)
         raw->resolved = resolve(table, found);
     return raw->resolved;

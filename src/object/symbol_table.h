@@ -16,10 +16,11 @@ struct symbol {
 
 struct raw_symbol {
     u64 start, size;
-    u64 limit;        /* how far a symbol without a size may stretch; 0 for a page */
-    const char *name; /* must outlive the table */
-    u8 binding;       /* STB_* */
-    bool is_plt;      /* the name gets "@plt" after demangling */
+    u64 limit;         /* how far a symbol without a size may stretch; 0 for a page */
+    const char *name;  /* must outlive the table */
+    u8 binding;        /* STB_* */
+    bool is_plt;       /* the name gets "@plt" after demangling */
+    bool is_contested; /* it was found at an address that a symbol of another name also has */
     const struct symbol *resolved;
 };
 
@@ -27,6 +28,7 @@ struct symbol_table {
     VEC(struct raw_symbol) raw;
     range_index ranges;
     struct arena arena;
+    size_t contested_count;
     enum demangling demangling;
     bool newest_wins; /* the symbols are a log of JIT code: a later one replaces those under it */
 };

@@ -10,7 +10,7 @@
 static const struct runtime {
     const char *binary, *advice;
 } runtimes[] = {
-    {"libjvm.so", "run java with -agentpath:libsear-jvmti.so"},
+    {"libjvm.so", "run java with -agentpath:FOLDER/libsear-jvmti.so"},
     {"libcoreclr.so", "run .NET with DOTNET_PerfMapEnabled=1"},
     {"node", NODE_ADVICE},
     {"libnode.so", NODE_ADVICE},

@@ -1,5 +1,7 @@
 #include "session/missing_names.h"
 
+#include "session/jit_advice.h"
+
 #define MAX_FILES_NAMED 3
 
 struct missing_files {
@@ -57,8 +59,7 @@ static void explain_object(const struct session *session, const struct object *o
                     "or --vmlinux",
                     share);
     else
-        notices_add(notices, "%s are in JIT code without names: have the runtime write %s", share,
-                    path);
+        jit_advise_on_anonymous_code(session, object, samples_in(session, object), share);
 }
 
 static int by_samples(const void *a, const void *b, void *session)
@@ -70,6 +71,7 @@ static int by_samples(const void *a, const void *b, void *session)
 
 void missing_names_explain(const struct session *session)
 {
+    jit_explain_files(session);
     AUTO_VEC VEC(struct object *) objects = {0};
     vec_each (object, &session->objects->objects)
         if (object_problem(*object) != PROBLEM_NONE)

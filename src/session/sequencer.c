@@ -177,6 +177,7 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
                                                  machine_snapshot(&session->machine, -1, -1)});
     } else {
         struct task_ids ids = sample_task(event, record);
+        machine_advance(&session->machine, record_time(event, record));
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
                                   likely_ip(event, record)};

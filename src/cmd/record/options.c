@@ -49,10 +49,11 @@ static struct error *set_branch_filter(void *settings, const char *list)
 
 static struct error *set_clock(void *settings, const char *value)
 {
-    int clockid;
-    if (!clock_parse(value, &clockid))
+    int clockid = 0;
+    bool is_kernels = sampling_of(settings)->keeps_kernel_clock = string_equals(value, "perf");
+    if (!is_kernels && !clock_parse(value, &clockid))
         return error_new("there is no clock '%s'; try monotonic, monotonic_raw or boottime", value);
-    sampling_of(settings)->clockid = (struct optional_number){true, (u64)clockid};
+    sampling_of(settings)->clockid = (struct optional_number){!is_kernels, (u64)clockid};
     return NULL;
 }
 
@@ -198,7 +199,9 @@ const struct option record_options[] = {
     OPT_FLAG(0, "sample-identifier", identifiers, "record the event's id in a fixed place"),
     OPT_CHOICE('T', "timestamp", timestamps, "record times (default, unless --per-thread)"),
     OPT_CHOICE('P', "period", periods, "record periods (default with -F)"),
-    OPT_CALL('k', "clockid", set_clock, "clockid", "take times from this clock, such as monotonic"),
+    OPT_CALL(
+        'k', "clockid", set_clock, "clockid",
+        "take times from this clock: monotonic (the default), perf (the kernel's own) or another"),
     OPT_OPTIONAL('I', "intr-regs", set_interrupt_registers, "any register",
                  "record registers at the interrupt; ? lists them"),
     OPT_OPTIONAL(0, "user-regs", set_user_registers, "any register", "record user registers"),
