@@ -15,7 +15,8 @@ struct waiting_code {
 
 static void complain(struct machine *machine, struct error *error, const char *consequence)
 {
-    notices_add(machine->objects->notices, "%s: %s", consequence, error->message);
+    if (!machine->jit.is_quiet)
+        notices_add(machine->objects->notices, "%s: %s", consequence, error->message);
     machine->jit.error = error_first(machine->jit.error, error);
 }
 

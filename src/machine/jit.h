@@ -42,8 +42,9 @@ struct machine_jit {
     u64 next_poll;
     struct error *error; /* the first reason why a dump could not be used in full */
 
-    /* For inject. May be NULL. */
-    void (*observe)(void *context, const struct jit_change *change);
+    /* For inject. */
+    bool is_quiet; /* the owner reports `error`, so no notice does */
+    void (*observe)(void *context, const struct jit_change *change); /* may be NULL */
     void *context;
 };
 

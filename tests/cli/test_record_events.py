@@ -145,7 +145,7 @@ def test_attrs_are_perfs(sear, perf, build, options):
     machine = FakeMachine(build)
     env = {name: machine.env[name] for name in ("LD_PRELOAD", "FAKE_PMU_LOG")}
     attrs = []
-    for tool, clock in ((perf, ["-k", "mono"]), (sear, [])):
+    for tool, clock in ((perf, [] if "-k" in options else ["-k", "mono"]), (sear, [])):
         tool("record", "-B", *clock, "-e", "task-clock", *options.split(), "true", env=env)
         attrs.append(vars([e for e in machine.opened() if (e.type, e.config) == (1, 1)][-1]))
         for field in ("size", "flags", "thread", "_", "sig_data", "config3"):

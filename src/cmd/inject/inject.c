@@ -1,6 +1,7 @@
 #include "cmd/inject/inject.h"
 
 #include "base/file.h"
+#include "perfdata/features.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -16,6 +17,7 @@ static const struct option options[] = {
     OPT_FLAG(0, "mmap2-buildid-all", mmap2_build_ids, "put build ids into the mapping records"),
     OPT_STRING(0, "known-build-ids", known_build_ids, "id path[,id path...]",
                "use these build ids, and do not read those files"),
+    OPT_FLAG('j', "jit", jit, "turn jitdump files into ELF files and mappings that perf can read"),
     OPT_FLAG(0, "unwind", unwind, "turn stack dumps into plain call chains"),
     OPT_FLAG('s', "sched-stat", sched_stat,
              "give each sleep the stack at which the task left the CPU"),
@@ -28,8 +30,7 @@ static const struct option options[] = {
     OPT_END,
 };
 
-static const char unsupported[] = "j:jit "
-                                  "B:mmap2-buildids guest-data guestmount vm-time-correlation "
+static const char unsupported[] = "B:mmap2-buildids guest-data guestmount vm-time-correlation "
                                   "itrace strip";
 
 static bool is_same_file(const char *path, const struct stat *other)
@@ -95,6 +96,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
     settings->analysis.input = path;
     AUTO_ANALYSIS analysis = {0};
     TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
+    /* What a trace ran through is unknown until it is decoded. */
+    if (settings->jit && recording_has_feature(analysis.session->recording, FEATURE_AUXTRACE))
+        settings->all_build_ids = true;
     struct stat input;
     if (is_stdin ? fstat(STDIN_FILENO, &input) : stat(path, &input))
         return error_errno("%s", path);
