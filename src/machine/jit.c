@@ -1,5 +1,6 @@
 #include "machine/jit.h"
 
+#include "base/clock.h"
 #include "machine/jit_clock.h"
 #include "machine/jit_memory.h"
 #include "object/jit_files.h"
@@ -143,9 +144,11 @@ void machine_jit_advance(struct machine *machine, u64 time)
     struct machine_jit *jit = &machine->jit;
     bool is_live = !machine->objects->recording_end && jit->sources.count;
     if (is_live && time >= jit->next_poll) {
+        /* What is read now cannot cover a later time, however soon that comes. */
+        u64 now = clock_now(CLOCK_MONOTONIC);
+        jit->next_poll = time + MIN(POLL_INTERVAL, (now > time ? now : UINT64_MAX) - time);
         vec_each (source, &jit->sources)
             take_new_code(machine, *source);
-        jit->next_poll = time + MIN(POLL_INTERVAL, UINT64_MAX - time);
     }
     for (; jit->placed < jit->waiting.count; jit->placed++) {
         const struct keyed *next = &jit->waiting.items[jit->placed];
