@@ -138,7 +138,8 @@ struct build_id jit_image_build(struct text *out, const struct jit_code *code,
     u16 text = add_section(&builder, ".text",
                            (Elf64_Shdr){.sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = 16},
                            code->bytes);
-    if (code->unwind_table.size)
+    /* V8 gives most code an index of no tables, which makes perf go on by frame pointer. */
+    if (code->unwind_table.size || code->unwind_index.size)
         add_unwind_tables(&builder, code);
     u64 loaded_size = out->size - JIT_IMAGE_TEXT;
     add_symbol(&builder, code, text);
@@ -153,9 +154,8 @@ struct build_id jit_image_build(struct text *out, const struct jit_code *code,
 
 u64 jit_image_mapped_size(const struct jit_code *code)
 {
-    return code->unwind_table.size && code->unwind_mapped_size
-               ? ALIGN_UP(code->bytes.size, 8) + code->unwind_mapped_size
-               : code->bytes.size;
+    return code->unwind_mapped_size ? ALIGN_UP(code->bytes.size, 8) + code->unwind_mapped_size
+                                    : code->bytes.size;
 }
 
 bool jit_image_is_at(const char *path)

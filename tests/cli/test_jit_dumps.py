@@ -205,8 +205,18 @@ def test_other_runtimes_dumps(sear, name, loads, tables):
     assert ("cut short" in sear("report").stderr) == bool(rest)
     if tables:
         assert sum(".jl:" in line for line in source_lines(sear)) == tables
-        assert source_lines(sear, inject(sear)).count("??:0") == 0
+        assert sum(".jl:" in line for line in source_lines(sear, inject(sear))) == tables
         assert len(list(Path().glob("jitted-100-*.so"))) == loads
+
+
+def test_an_index_of_no_unwind_tables_reaches_the_image(sear):
+    """perf follows V8's frame pointers only if it finds one."""
+    dump, index = Dump(), bytes.fromhex("011b033b") + bytes(16)
+    dump.add(jitdump.UNWIND, 10, u64(len(index), len(index), 0) + index)
+    sample_both(recording_of(reused(dump)))
+    inject(sear)
+    images = [Path(f"jitted-100-{number}.so").read_bytes() for number in (1, 2)]
+    assert [index in image and b".eh_frame_hdr" in image for image in images] == [True, False]
 
 
 def test_inject_keeps_a_trace_and_the_build_id_of_every_mapped_object(sear, build):
