@@ -1,4 +1,4 @@
-"""report on JIT code, against the two steps that perf needs, and against itself at a tenth the size."""
+"""report on JIT code, against the two steps that perf needs and against a tenth of the code."""
 
 import shlex
 import shutil

@@ -80,7 +80,9 @@ def test_cycles_are_converted_without_overflow(sear, long_form, stamped):
     multiplier = 2**32 - 1
     zero = 100 - (2**62 * multiplier >> 31)
     path = reused(Dump(cycles=True), stamped, stamped + 50)
-    recording = recording_of(path, Event(), jitdump.time_conversion(31, multiplier, zero, long_form))
+    recording = recording_of(
+        path, Event(), jitdump.time_conversion(31, multiplier, zero, long_form)
+    )
     sample_both(recording, 198, 199)
     assert names(sear) == names(sear, inject(sear)) == ["old", "alone", "new"]
 
@@ -122,7 +124,11 @@ def test_a_dump_cut_anywhere_gives_its_whole_records(sear):
     dump = Dump()
     path = reused(dump)
     sample_both(recording_of(path))
-    for size, expected in ((-1, ["old", "alone", "old"]), (-70, ["old", "alone", "old"]), (9, [UNKNOWN] * 3)):
+    for size, expected in (
+        (-1, ["old", "alone", "old"]),
+        (-70, ["old", "alone", "old"]),
+        (9, [UNKNOWN] * 3),
+    ):
         path.write_bytes(dump.data[:size])
         assert names(sear) == names(sear, inject(sear)) == expected
         assert "is cut short" in sear("report").stderr
@@ -190,7 +196,11 @@ def test_lines(sear, signature, shift, own, other, expected):
 
 @pytest.mark.parametrize(
     ("name", "loads", "tables"),
-    [("jit-simple-julia.dump", 13, 8), ("jit-1560413.dump", 20, 13), ("jit-dotnet-partial.dump", 8424, 0)],
+    [
+        ("jit-simple-julia.dump", 13, 8),
+        ("jit-1560413.dump", 20, 13),
+        ("jit-dotnet-partial.dump", 8424, 0),
+    ],
 )
 def test_other_runtimes_dumps(sear, name, loads, tables):
     shutil.copyfile(shared(f"corpus/recordings/ddprof/{name}"), "jit-100.dump")

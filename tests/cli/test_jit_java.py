@@ -66,7 +66,9 @@ def test_lines_come_with_their_own_load_and_the_dump_is_closed(java):
     java("-XX:CICompilerCount=4", "-XX:Tier3InvocationThreshold=5", LOAD_AGENT, "Busy", 100)
     entries, rest = jitdump.read(the_dump())
     assert not rest and entries[-1].kind == jitdump.CLOSE
-    pairs = [pair for pair in zip(entries, entries[1:], strict=False) if pair[0].kind == jitdump.LINES]
+    pairs = [
+        pair for pair in zip(entries, entries[1:], strict=False) if pair[0].kind == jitdump.LINES
+    ]
     assert len(pairs) > 20
     assert all((load.kind, load.address) == (jitdump.LOAD, lines.address) for lines, load in pairs)
 

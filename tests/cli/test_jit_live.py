@@ -40,7 +40,9 @@ def assert_exact(tool, path="perf.data"):
 
 def assert_exact_every_way(sear, perf):
     sear("inject", "--jit", "-i", "perf.data", "-o", "jitted.data")
-    assert assert_exact(sear) == assert_exact(sear, "jitted.data") == assert_exact(perf, "jitted.data")
+    assert (
+        assert_exact(sear) == assert_exact(sear, "jitted.data") == assert_exact(perf, "jitted.data")
+    )
 
 
 def test_exact_with_the_monotonic_clock(sear, perf, jit):
@@ -65,7 +67,9 @@ def test_cycles_that_the_kernel_converts(sear, perf, jit):
     sear("record", *USER_CLOCK, jit, env=CYCLES)
     assert "use_clockid" not in sear("report", "--header-only").stdout
     if "TIME_CONV" not in sear("report", "--stats").stdout:
-        assert "no TIME_CONV" in sear("inject", "-j", "-i", "perf.data", "-o", "out", status=1).stderr
+        assert (
+            "no TIME_CONV" in sear("inject", "-j", "-i", "perf.data", "-o", "out", status=1).stderr
+        )
         pytest.skip("this kernel does not say how to convert the TSC")
     assert_exact_every_way(sear, perf)
 

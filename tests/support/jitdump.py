@@ -37,7 +37,9 @@ class Dump:
 
     def lines(self, address, *entries):
         """Each entry is an offset, a line and the bytes of a file's name."""
-        rows = [self.pack("Q2I", address + at, line, 0) + file + b"\0" for at, line, file in entries]
+        rows = [
+            self.pack("Q2I", address + at, line, 0) + file + b"\0" for at, line, file in entries
+        ]
         body = self.pack("2Q", address, len(rows)) + b"".join(rows)
         self.add(LINES, 0, body + bytes(-len(body) % 8))
 
@@ -75,7 +77,7 @@ def time_conversion(shift, multiplier, zero, long_form=None):
 
 
 def convert_to_own_clock(path, clock_pairs):
-    """Relabels a recording's monotonic times as the kernel's own, given (TSC, time) at two instants."""
+    """Relabels monotonic times as the kernel's own, given (TSC, time) at two instants."""
     (cycles, time), (later_cycles, later_time) = clock_pairs
     multiplier = ((later_time - time) << 31) // (later_cycles - cycles)
     conversion = time_conversion(31, multiplier, time - (cycles * multiplier >> 31))
