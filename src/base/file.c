@@ -184,6 +184,18 @@ struct error *staged_file_finish(struct staged_file *file, struct error *outcome
     return outcome;
 }
 
+struct error *file_open_scratch(const char *neighbour, int *fd)
+{
+    struct staged_file file = {0};
+    TRY(staged_file_open(&file, neighbour, 0600));
+    if (file.staging_path)
+        unlink(file.staging_path);
+    free(file.staging_path);
+    free(file.path);
+    *fd = file.fd;
+    return NULL;
+}
+
 struct error *file_save(const char *path, struct span contents, mode_t mode)
 {
     struct staged_file file = {0};

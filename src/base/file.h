@@ -47,6 +47,9 @@ struct error *staged_file_open(struct staged_file *file, const char *path, mode_
 /* Commits if `outcome` is NULL, and otherwise removes the file. Returns the first error. */
 struct error *staged_file_finish(struct staged_file *file, struct error *outcome) MUST_USE;
 
+/* An empty file without a name, on the same disk as `neighbour`. */
+struct error *file_open_scratch(const char *neighbour, int *fd) MUST_USE;
+
 /* Each writes `path` through a staged file. */
 struct error *file_save(const char *path, struct span contents, mode_t mode) MUST_USE;
 struct error *file_copy(int from, const char *path, mode_t mode) MUST_USE;

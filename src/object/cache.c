@@ -34,8 +34,7 @@ bool cache_has(const char *root, const struct build_id *id, const char *kind)
     return file_is_regular(path);
 }
 
-/* The name as a path that cannot leave the cache or pass through its links. */
-static char *contained_folder(const struct cache_entry *entry)
+char *cache_folder(const struct cache_entry *entry)
 {
     AUTO_WORDS parts = {0};
     words_split(&parts, entry->name, "/");
@@ -65,7 +64,7 @@ struct error *cache_add(const char *root, const struct cache_entry *entry)
     if (entry->id.size < 2)
         return error_new("%s has no build id", entry->name);
     AUTO_FREE char *link = cache_link_path(root, &entry->id);
-    AUTO_FREE char *folder = contained_folder(entry);
+    AUTO_FREE char *folder = cache_folder(entry);
     /* The same binary may already be here under another name. */
     bool linked = access(link, F_OK) == 0;
     AUTO_FREE char *destination = linked ? alloc_string(link) : alloc_format("%s/%s", root, folder);

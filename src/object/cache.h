@@ -28,5 +28,8 @@ struct cache_entry {
     struct span contents;
 };
 
+/* NAME/ID, as a path that cannot leave the cache or pass through its links. The caller frees it. */
+char *cache_folder(const struct cache_entry *entry);
+
 /* Always a copy: a hard link would change when the original is overwritten. */
 struct error *cache_add(const char *root, const struct cache_entry *entry) MUST_USE;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "object/cache.h"
+#include "object/carried.h"
 #include "object/host.h"
 #include "object/jit_files.h"
 #include "object/search.h"
@@ -36,21 +37,31 @@ struct recorded_build_id object_listing(const struct object *object)
         object->recorded.kind >= OBJECT_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER};
 }
 
-static struct error *save_kallsyms(const struct object *object, const struct build_id *id,
+struct error *object_read_kallsyms(struct object *kernel, struct text *contents)
+{
+    struct build_id id = object_build_id(kernel), running = host_kernel_build_id();
+    AUTO_FREE char *cached = carried_path(kernel, "kallsyms");
+    if (!cached && id.size && cache_has(kernel->store->cache_root, &id, "kallsyms"))
+        cached = cache_path(kernel->store->cache_root, &id, "kallsyms");
+    const char *given = kernel->store->options.kallsyms;
+    const char *path = given                                       ? given
+                       : cached                                    ? cached
+                       : id.size && build_id_equals(&id, &running) ? "/proc/kallsyms"
+                                                                   : NULL;
+    if (path)
+        TRY(file_read(path, contents));
+    if (!kallsyms_shows_addresses(contents))
+        contents->size = 0;
+    return NULL;
+}
+
+static struct error *save_kallsyms(struct object *object, const struct build_id *id,
                                    const char *cache_root)
 {
-    struct build_id running = host_kernel_build_id();
-    AUTO_FREE char *cached = cache_path(object->store->cache_root, id, "kallsyms");
-    const char *given = object->store->options.kallsyms;
-    const char *path = given                           ? given
-                       : file_is_regular(cached)       ? cached
-                       : build_id_equals(id, &running) ? "/proc/kallsyms"
-                                                       : NULL;
     AUTO_TEXT contents = {0};
-    if (!path || cache_has(cache_root, id, "kallsyms"))
-        return NULL;
-    TRY(file_read(path, &contents));
-    if (!kallsyms_shows_addresses(&contents))
+    if (!cache_has(cache_root, id, "kallsyms"))
+        TRY(object_read_kallsyms(object, &contents));
+    if (!contents.size)
         return NULL;
     return cache_add(cache_root, &(struct cache_entry){"[kernel.kallsyms]", "kallsyms", *id, -1,
                                                        text_span(&contents)});

@@ -4,6 +4,7 @@
 #include "jit/dump.h"
 #include "jit/fingerprint.h"
 #include "object/cache.h"
+#include "object/carried.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -97,7 +98,8 @@ static bool is_the_recorded_file(int fd, const struct build_id *id)
 int jit_file_open(const struct object *object)
 {
     const struct build_id *id = &object->recorded.build_id;
-    int original = open_original(object);
+    AUTO_FREE char *carried = carried_path(object, jit_file_kind(object->recorded.path));
+    int original = carried ? file_open_regular(carried, NULL) : open_original(object);
     if (!id->size)
         return original;
     AUTO_FREE char *path =

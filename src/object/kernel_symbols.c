@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "object/cache.h"
+#include "object/carried.h"
 #include "object/elf_symbols.h"
 #include "object/host.h"
 #include "object/search.h"
@@ -28,14 +29,8 @@ static bool load_vmlinux(struct object *kernel)
     return true;
 }
 
-static bool load_kallsyms(struct object *kernel, const char *path)
+static bool parse_kallsyms(struct object *kernel)
 {
-    kernel->symbol_text.size = 0;
-    struct error *error = file_read(path, &kernel->symbol_text);
-    if (error && path == kernel->store->options.kallsyms)
-        notices_add(kernel->store->notices, "--kallsyms: %s", error->message);
-    if (!error_discard(error))
-        return false;
     const char *anchor_name = kernel->recorded.anchor_name;
     u64 anchor = 0;
     struct kallsyms_line line;
@@ -57,14 +52,28 @@ static bool load_kallsyms(struct object *kernel, const char *path)
     return true;
 }
 
+static bool load_kallsyms(struct object *kernel, const char *path)
+{
+    kernel->symbol_text.size = 0;
+    struct error *error = file_read(path, &kernel->symbol_text);
+    if (error && path == kernel->store->options.kallsyms)
+        notices_add(kernel->store->notices, "--kallsyms: %s", error->message);
+    return error_discard(error) && parse_kallsyms(kernel);
+}
+
 static bool load_any_kallsyms(struct object *kernel)
 {
     const struct object_store *store = kernel->store;
     const struct build_id *id = &kernel->recorded.build_id;
     if (store->options.kallsyms)
         return load_kallsyms(kernel, store->options.kallsyms);
+    struct span embedded = store->recording->kallsyms;
+    text_bytes(&kernel->symbol_text, embedded.data, embedded.size);
+    if (embedded.size && parse_kallsyms(kernel))
+        return true;
     /* The saved copy first: the kernel takes ten times as long to print its symbols anew. */
-    AUTO_FREE char *saved = id->size ? cache_path(store->cache_root, id, "kallsyms") : NULL;
+    AUTO_FREE char *saved =
+        id->size ? cache_path(store->cache_root, id, "kallsyms") : carried_path(kernel, "kallsyms");
     if (saved && load_kallsyms(kernel, saved))
         return true;
     struct build_id running = host_kernel_build_id();

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "object/elf_symbols.h"
+#include "object/embedded_symbols.h"
 #include "object/jit_files.h"
 #include "object/jit_object.h"
 #include "object/kernel_symbols.h"
@@ -97,6 +98,10 @@ static void load_symbols(struct object *object)
     case OBJECT_NAMELESS:
         break;
     }
+    if (!object->symbols.raw.count && embedded_symbols_load(object)) {
+        object->has_embedded_symbols = true;
+        object->problem = PROBLEM_NONE;
+    }
     symbol_table_finish(&object->symbols);
 }
 
@@ -130,6 +135,8 @@ const struct symbol *object_symbol(struct object *object, u64 offset, u64 *addre
         return jit_object_symbol(object, *address = offset);
     if (!object->loaded_symbols)
         load_symbols(object);
+    if (object->has_embedded_symbols)
+        return symbol_table_find(&object->symbols, *address = offset);
     return translate(object, offset, address) ? symbol_table_find(&object->symbols, *address)
                                               : NULL;
 }

@@ -66,7 +66,8 @@ struct object {
     enum object_problem problem;
     char origin; /* where the symbols came from, in the letters of perf report -v */
     bool searched_image, searched_debug_file, loaded_symbols, opened_dwarf, opened_eh_frame;
-    struct elf_file *image; /* has the code */
+    bool has_embedded_symbols; /* they are from the recording, and their addresses are offsets */
+    struct elf_file *image;    /* has the code */
     struct elf_file *debug_file, *mini_debug_file, *shared_debug_file;
     struct text symbol_text;
     struct symbol_table symbols;
@@ -86,6 +87,11 @@ struct symbol_options {
     enum demangling demangling, kernel_demangling;
 };
 
+struct listed_path {
+    struct build_id id;
+    struct object *waiting; /* the newest object with that path and no id */
+};
+
 struct object_store {
     struct symbol_options options;
     char *cache_root;
@@ -98,7 +104,7 @@ struct object_store {
     struct interner keys;
     VEC(struct object *) objects;
     struct interner listed_paths; /* the paths that the header has build ids for */
-    VEC(struct build_id) listed_ids;
+    VEC(struct listed_path) listed_ids;
     size_t listed_count;
 
     /* The kallsyms lines of all modules, read once. */
@@ -112,6 +118,9 @@ struct object_store *object_store_new(const struct recording *recording,
                                       const struct symbol_options *options, u64 recording_end,
                                       struct notices *notices);
 void object_store_free(struct object_store *store);
+
+/* Takes the build ids that a pipe has listed since the last call. No worker may be running. */
+void object_store_take_build_ids(struct object_store *store);
 
 /* The one object for a description. Not thread-safe. */
 struct object *object_store_get(struct object_store *store,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "jit/image.h"
 #include "object/cache.h"
+#include "object/carried.h"
 #include "object/debuginfod.h"
 #include "object/host.h"
 
@@ -232,6 +233,9 @@ const struct elf_file *search_image(struct object *object)
         return object->image;
     object->searched_image = true;
     enum object_kind kind = object->recorded.kind;
+    object->image = open_and_free(carried_path(object, kind == OBJECT_VDSO ? "vdso" : "elf"));
+    if (object->image)
+        return object->image;
     if (kind == OBJECT_FILE || kind == OBJECT_MODULE)
         object->image = find_file(object);
     else if (kind == OBJECT_VDSO)
@@ -286,7 +290,8 @@ const struct elf_file *search_debug_file(struct object *object)
         return NULL;
     struct elf_file *file = find_debug_file_under(object, root_of(object), id);
     if (!file)
-        file = open_cached(object, id, "debug");
+        file = id->size ? open_cached(object, id, "debug")
+                        : open_and_free(carried_path(object, "debug"));
     if (!file && !object->store->options.symfs) {
         AUTO_FREE char *root = alloc_format("/proc/%d/root", object->recorded.pid);
         file = find_debug_file_under(object, root, id);
@@ -298,6 +303,8 @@ struct elf_file *search_shared_debug_file(struct object *object, const struct el
                                           const char *name, const struct build_id *id)
 {
     struct elf_file *file = open_by_build_id(root_of(object), id);
+    if (!file)
+        file = open_cached(object, id, "debug");
     if (!file && name[0] == '/')
         file = keep_if_built_as(open_at("%s%s", root_of(object), name), id);
     /* A relative name starts from where the owner really is, or was before it was cached. */

@@ -61,11 +61,28 @@ void object_store_free(struct object_store *store)
     free(store);
 }
 
-static struct build_id *listed_build_id(struct object_store *store, const char *path)
+static struct listed_path *find_listed(struct object_store *store, const char *path)
 {
     u32 number = interner_add(&store->listed_paths, path, strlen(path));
     vec_extend(&store->listed_ids, (size_t)number + 1);
     return &store->listed_ids.items[number];
+}
+
+void object_store_take_build_ids(struct object_store *store)
+{
+    const struct recording *recording = store->recording;
+    for (; store->listed_count < recording->build_ids.count; store->listed_count++) {
+        const struct recorded_build_id *entry = &recording->build_ids.items[store->listed_count];
+        if (entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+            entry->cpumode == PERF_RECORD_MISC_GUEST_USER)
+            continue;
+        struct listed_path *listed = find_listed(store, entry->path);
+        if (listed->waiting) {
+            listed->waiting->recorded.build_id = entry->id;
+            listed->waiting->build_id_is_late = true;
+        }
+        *listed = (struct listed_path){entry->id};
+    }
 }
 
 static bool is_module_path(const char *path)
@@ -128,14 +145,11 @@ static struct object *object_new(struct object_store *store,
         recorded->anchor_name = arena_string(&object->arena, description->anchor_name);
     object->name = short_name(object);
 
-    for (; store->listed_count < recording->build_ids.count; store->listed_count++) {
-        const struct recorded_build_id *entry = &recording->build_ids.items[store->listed_count];
-        if (entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
-            entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
-            *listed_build_id(store, entry->path) = entry->id;
-    }
+    object_store_take_build_ids(store);
     if (!recorded->build_id.size) {
-        recorded->build_id = *listed_build_id(store, recorded->path);
+        struct listed_path *listed = find_listed(store, recorded->path);
+        listed->waiting = listed->id.size ? NULL : object;
+        recorded->build_id = listed->id;
         object->build_id_is_late = recorded->build_id.size != 0;
     }
     return object;

@@ -18,7 +18,9 @@ static void add_feature_record(struct text *out, unsigned feature, struct span s
     size_t start = record_begin(out, RECORD_FEATURE, 0);
     text_u64(out, feature);
     text_bytes(out, section.data, section.size);
-    text_repeat(out, 0, ALIGN_UP(section.size, 8) - section.size);
+    /* perf tells the versions of this section apart by their size. */
+    if (feature != FEATURE_CPU_TOPOLOGY)
+        text_repeat(out, 0, ALIGN_UP(section.size, 8) - section.size);
     record_end(out, start);
 }
 

@@ -221,8 +221,10 @@ static struct error *apply_late_metadata(struct run *run, const struct record *r
     run->sequencer.applied_metadata = record;
     if (!error_discard(recording_apply_metadata(recording, record)))
         run->session->census.malformed_records++;
+    object_store_take_build_ids(run->session->objects);
     bool events_changed = recording->events.count != event_count ||
-                          record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE;
+                          record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE ||
+                          record->type == RECORD_TRACING_DATA;
     return events_changed ? prepare(run) : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "perfdata/tracing_data.h"
+#include "session/trace_format.h"
 
 #include <traceevent/event-parse.h>
 
@@ -108,9 +109,12 @@ static void parse_formats(struct trace_printer *printer, struct span section)
         tep_set_page_size(tep, (int)tracing.page_size);
         tep_set_function_resolver(tep, name_kernel_function, printer);
         register_strings(tep, tracing.printk_formats);
-        vec_each (format, &tracing.formats)
-            tep_parse_event(tep, (const char *)format->text.data, format->text.size,
-                            format->system);
+        vec_each (format, &tracing.formats) {
+            AUTO_TEXT safe = {0};
+            trace_format_vet(format->text, &safe);
+            if (safe.size)
+                tep_parse_event(tep, safe.data, safe.size, format->system);
+        }
         disarm_formats(tep);
     }
     pthread_mutex_unlock(&parser_lock);

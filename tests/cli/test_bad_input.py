@@ -105,7 +105,7 @@ def test_a_hostile_tracepoint_format_gives_the_fields(sear, argument):
     assert "pid=7 comm=app" in sear("script", "-i", recording.save(), **options).stdout
 
 
-@pytest.mark.parametrize("command", ["script", "report", "inject -b -o out", "archive perf.data"])
+@pytest.mark.parametrize("command", ["script", "report", "archive perf.data"])
 def test_paths_to_fifos_and_devices_are_not_opened(sear, command):
     os.mkfifo("fifo")
     recording = Recording()

@@ -41,7 +41,8 @@ def test_the_other_byte_order_reads_like_this_one(sear, pipe):
 
 
 def test_perf_agrees_on_the_other_byte_order(sear, perf):
-    Path("perf.data").write_bytes(examples.big_endian(examples.every_field))
+    # perf does not convert KSYMBOL records.
+    Path("perf.data").write_bytes(examples.big_endian(lambda: examples.every_field(ksymbol=False)))
     view = ("script", "-G", "-F", "comm,pid,tid,cpu,time,period,event,addr,weight,ip,dso")
     assert sear(*view).stdout.split() == perf(*view).stdout.split() != []
 
@@ -116,7 +117,7 @@ def test_deferred_user_stacks_join_their_samples(sear):
     examples.complete(recording, 5, 0x1010, 0x1020)
     examples.defer(recording, 0x9040, cookie=5)
     result = sear("script", "-F", "ip", "-i", recording.save())
-    whole = [[ip, "10", "20"] for ip in ("9010", "9030", "9040")]
+    whole = [[ip, "1010", "1020"] for ip in ("9010", "9030", "9040")]
     assert addresses(result.stdout) == [*whole, ["9020"]]
     assert "1 samples lack their user stacks" in result.stderr
 
@@ -159,4 +160,4 @@ def test_files_that_perf_cannot_read(sear, name):
     stats = sear("report", "--stats", *options).stdout
     stored = int(stats.split("SAMPLE events:")[1].split()[0])
     assert len(result.stdout.splitlines()) == stored > 0
-    assert "Overhead" in sear("report", "--stdio", *options).stdout
+    assert "# Samples: " in sear("report", "--stdio", *options).stdout

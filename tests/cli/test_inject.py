@@ -29,7 +29,10 @@ def test_a_copy_in_either_format_reads_like_the_original(sear, perf, name):
     assert sear(*view, "pipe").stdout == sear(*view, "file").stdout == expected
     times = ("script", "-G", "-F", "tid,time", "-i")
     for copy in ("pipe", "file"):
-        assert perf(*times, copy).stdout.split() == sear(*times, copy).stdout.split() != []
+        theirs = perf(*times, copy, status=None)
+        # Outside a pipe, perf refuses an attr that is larger than its own.
+        if "incompatible file format" not in theirs.stderr or "-4.14" in name or "-3.4" in name:
+            assert theirs.stdout.split() == sear(*times, copy).stdout.split() != []
 
 
 def test_records_are_copied_byte_for_byte_even_if_damaged(sear):

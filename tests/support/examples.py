@@ -55,7 +55,7 @@ def big_endian(make, pipe=False):
         return b"2ELIFREP" + (recording.as_pipe() if pipe else recording.as_file())[8:]
 
 
-def every_field():
+def every_field(ksymbol=True):
     """Two events whose samples have nearly every field, among many other records."""
     fields = Sample((1 << 17) - 1)
     layout = dict(fields=fields, read_format=15, user_registers=0x181, stack_size=16, branch_type=8)
@@ -66,7 +66,7 @@ def every_field():
         Feature.NRCPUS: u32(2, 2),
         Feature.TOTAL_MEM: u64(4096),
         Feature.CMDLINE: u32(2) + string("perf") + string("record"),
-        Feature.BUILD_ID: record(0, u32(-1) + bytes(range(24)) + padded("/bin/app"), misc=2),
+        Feature.BUILD_ID: record(0, u32(-1) + bytes(range(24)) + b"/bin/app" + bytes(4), misc=2),
         Feature.NUMA_TOPOLOGY: u32(1, 0) + u64(9, 8) + string("0-1"),
         Feature.PMU_MAPPINGS: u32(1, 4) + string("cpu"),
         Feature.GROUP_DESC: u32(1) + string("pair") + u32(0, 2),
@@ -77,7 +77,8 @@ def every_field():
     recording.comm("app", tid=101)
     recording.mmap(0x1000, 0x1000, "/bin/app", offset=0x2000)
     recording.task(Record.FORK, 102, parent=100)
-    recording.add(17, u64(0x9000) + u32(16) + u16(1, 0) + padded("bpf_prog"))
+    if ksymbol:
+        recording.add(17, u64(0x9000) + u32(16) + u16(1, 0) + padded("bpf_prog"))
     for n in (1, 2, 3):
         read = u64(2, 50 * n, 40 * n, 7 * n, 1, 9 * n, 2)
         flags = bit_fields((1, 1), (1, 0), (1, 0), (1, 0), (16, 300 + n), (4, 4))

@@ -62,7 +62,8 @@ def tracing_data(system, *formats):
     """The tracing-data section for some tracefs format files."""
     files = b"".join(u64(len(text)) + text.encode() for text in formats)
     head = b"\x17\x08Dtracing0.6\0\0\x08" + u32(4096)
-    head += b"header_page\0" + u64(0) + b"header_event\0" + u64(0)
+    page = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+    head += b"header_page\0" + u64(len(page)) + page + b"header_event\0" + u64(0)
     return head + u32(0, 1) + f"{system}\0".encode() + u32(len(formats)) + files + bytes(16)
 
 
@@ -169,7 +170,8 @@ class Recording:
             contents += section
             present |= 1 << feature
         places = u64(HEADER_SIZE + len(ids), len(attrs), start, len(self.data), 0, 0)
-        header = b"PERFILE2" + u64(HEADER_SIZE, ATTR_SIZE + 16) + places + u64(present, 0, 0, 0)
+        bits = u64(*(present >> shift for shift in range(0, 256, 64)))
+        header = b"PERFILE2" + u64(HEADER_SIZE, ATTR_SIZE + 16) + places + bits
         return header + ids + attrs + self.data + table + contents
 
     def save(self, path="perf.data", pipe=False):

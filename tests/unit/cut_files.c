@@ -6,6 +6,7 @@
 #include "unit.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define CUTS 1000
 #define SAMPLES 600

@@ -31,7 +31,7 @@ static struct recording *example_recording(void)
     return recording;
 }
 
-static void check_example(const struct recording *recording, bool is_pipe)
+static void check_example(const struct recording *recording)
 {
     assert_int_equal(recording->events.count, 3);
     const struct event *third = recording_event_by_id(recording, 303);
@@ -41,8 +41,7 @@ static void check_example(const struct recording *recording, bool is_pipe)
     assert_string_equal(third->leader->name, "second:u");
     assert_string_equal(third->leader->group_name, "pair");
     assert_string_equal(recording->machine, "aarch64");
-    /* As in perf, a pipe has no list of build ids. */
-    assert_int_equal(recording->build_ids.count, !is_pipe);
+    assert_int_equal(recording->build_ids.count, 1);
     vec_each (entry, &recording->build_ids)
         assert_string_equal(build_id_format(&entry->id).hex, "3132333435363738");
 }
@@ -110,7 +109,7 @@ TEST(files_and_pipes_round_trip_with_and_without_compression)
         write_file((struct writer_options){0, "test", form & 1, form & 2}, text_span(&records),
                    true, &file);
         assert_ok(open_bytes(&file, file.size, &notices, &reader));
-        check_example(reader_recording(reader), form & 1);
+        check_example(reader_recording(reader));
         assert_int_equal(read_samples(reader, &records), records.size);
         assert_null(notices_next(&notices));
     }
