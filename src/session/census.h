@@ -3,6 +3,7 @@
 
 #include "base/notices.h"
 #include "perfdata/records.h"
+#include "perfdata/simpleperf.h"
 
 struct event_census {
     u64 samples, lost;
@@ -27,7 +28,7 @@ static inline void census_count_record(struct census *census, const struct recor
     census->total_records++;
     if (LIKELY(record->type == PERF_RECORD_SAMPLE) || record_type_name(record->type))
         census->records[record->type]++;
-    else
+    else if (!record_is_simpleperf_metadata(record))
         census->unknown_records++;
 }
 
