@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "machine/jit_memory.h"
+#include "perfdata/simpleperf.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -56,6 +57,9 @@ static void map_user(struct machine *machine, const struct mmap_record *mmap, u6
     if (mapping_has_no_file(mmap)) {
         if (mmap->protection & PROT_EXEC)
             mapping.object = mappings_anonymous_code(machine, thread->pid, time);
+    } else if (mmap->protection & SIMPLEPERF_PROTECTION_JIT) {
+        /* The recording has its symbols, by address. */
+        description.mapped_offset = 0;
     } else if (string_starts(mmap->path, "[vdso")) {
         description.kind = OBJECT_VDSO;
         mapping.bias = mmap->start;

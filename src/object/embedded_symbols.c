@@ -104,7 +104,8 @@ static bool read_protobuf_entry(struct object *object, struct cursor entry,
 
 static void place_symbols(struct object *object, struct placement placement)
 {
-    if (placement.type != TYPE_ELF && placement.type != TYPE_MODULE)
+    if (object->recorded.kind == OBJECT_NAMELESS ||
+        (placement.type != TYPE_ELF && placement.type != TYPE_MODULE))
         return;
     /* Old versions take the mapping to start where the code does. */
     if (placement.offset == NO_OFFSET)

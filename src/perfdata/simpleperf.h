@@ -18,6 +18,9 @@ enum {
     SIMPLEPERF_FEATURE_LAST = 134,
 };
 
+/* In a mapping's protection: code that Android's runtime compiled. */
+#define SIMPLEPERF_PROTECTION_JIT 0x4000
+
 static inline bool record_is_simpleperf_metadata(const struct record *record)
 {
     return record->type == SIMPLEPERF_RECORD_KERNEL_SYMBOLS ||

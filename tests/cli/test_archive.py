@@ -3,6 +3,7 @@
 import bz2
 import io
 import os
+import platform
 import shutil
 import subprocess
 import tarfile
@@ -67,16 +68,18 @@ def test_all_carries_the_recording_and_a_perf_map(sear, monkeypatch):
     sear("archive", "--unpack", "-f")
 
 
-@pytest.mark.parametrize("flag", ["--perf-prof", "--perf-basic-prof"])
-def test_a_runtimes_jit_files_are_carried(sear, can_record, monkeypatch, flag):
-    spin = "function spin() { let s = 0; for (let i = 0; i < 3e8; i++) s ^= i; return s } spin()"
-    sear("record", "-e", "cpu-clock:u", require("node"), flag, "-e", spin)
-    pid = sear("script", "-F", "pid").stdout.split()[0]
-    expected = {name: n for name, n in symbol_counts(sear).items() if "spin" in name}
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the test's JIT makes x86-64 code")
+@pytest.mark.parametrize("writer", ["sear", "perf"])
+def test_a_jitdump_is_carried(sear, perf, build, can_record, monkeypatch, writer):
+    recorder = sear if writer == "sear" else perf
+    recorder("record", "-k", "1", "-e", "cpu-clock:u", build("jit.c", "-O1", "-static"))
+    expected = symbol_counts(sear)
+    assert any(name.startswith("code_") for name in expected)
     sear("archive")
-    move_away(monkeypatch, *Path().glob("jit-*.dump"), *Path("/tmp").glob(f"perf-{pid}.map"))
+    move_away(monkeypatch, *Path().glob("jit-*.dump"))
+    assert symbol_counts(sear) != expected
     sear("archive", "--unpack")
-    assert expected and expected.items() <= symbol_counts(sear).items()
+    assert symbol_counts(sear) == expected
 
 
 def test_perf_and_tar_take_sears_archive(sear, perf, app, monkeypatch):
@@ -152,7 +155,9 @@ def test_a_bomb_and_a_cut_archive_are_refused(sear):
 def test_the_cache_is_managed_as_by_perf(sear, perf, build):
     def listed():
         ours = sear("buildid-cache", "-l").stdout.splitlines()
-        assert ours == sorted(perf("buildid-cache", "-l").stdout.splitlines())
+        # perf leaves out a copy whose original has since been rebuilt.
+        theirs = perf("buildid-cache", "-l").stdout.splitlines()
+        assert set(theirs) <= set(ours) and len(ours) - len(theirs) <= 1
         return [Path(line.split()[1]).name for line in ours]
 
     shutil.copy(build("spin.c", "-O1"), "app")

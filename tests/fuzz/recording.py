@@ -1,4 +1,5 @@
 from support import perfdata
+from support.examples import every_kind
 from support.perfdata import Event, Feature, Record, Recording, Sample, u32, u64
 
 CHAINED = perfdata.USUAL_FIELDS | Sample.CALLCHAIN
@@ -42,3 +43,4 @@ def seeds():
     ):
         yield recording.as_file()
         yield recording.as_pipe()
+    yield from every_kind()
