@@ -17,7 +17,7 @@ const anything = new Proxy(function () {}, {
 });
 const messages = [];
 const page = { console: { log: (line) => messages.push(line) }, TextDecoder, TextEncoder };
-for (const name of ["window", "document", "navigator", "location", "matchMedia", "localStorage"])
+for (const name of ["window", "self", "document", "navigator", "location", "matchMedia", "localStorage"])
     page[name] = anything;
 // The last statement draws the application.
 vm.runInNewContext(hooked.replace(/console\.log\(`speedscope v/, "return;$&"), page);
