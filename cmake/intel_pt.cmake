@@ -1,0 +1,10 @@
+# Intel's libipt decodes Processor Trace. Distributions build it only for x86.
+find_library(SEAR_LIB_ipt ipt)
+if(SEAR_LIB_ipt)
+    target_link_libraries(sear_core PUBLIC ${SEAR_LIB_ipt})
+    target_compile_definitions(sear_core PRIVATE SEAR_HAS_LIBIPT)
+else()
+    message(STATUS "libipt is missing, so this build will not decode Intel PT: install libipt-dev")
+    file(GLOB needs_libipt ${PROJECT_SOURCE_DIR}/src/pt/ipt/*.c)
+    set_source_files_properties(${needs_libipt} PROPERTIES HEADER_FILE_ONLY ON)
+endif()

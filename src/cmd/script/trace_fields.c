@@ -1,0 +1,173 @@
+/* The fields that samples made from a hardware trace have: flags, callindent, ipc and synth. */
+#include "cmd/script/script.h"
+
+#include <ctype.h>
+
+#define FLAGS_WIDTH 21
+#define PAYLOAD_WIDTH 34
+#define INDENT 4
+#define CALL_TRACE_OBJECT_WIDTH 50
+
+static const char *name_of_flags(unsigned flags)
+{
+    switch (flags ^ TRACE_BRANCH) {
+    case 0:
+        return "jmp";
+    case TRACE_CALL:
+        return "call";
+    case TRACE_RETURN:
+        return "return";
+    case TRACE_CONDITIONAL:
+        return "jcc";
+    case TRACE_CALL | TRACE_INTERRUPT:
+        return "int";
+    case TRACE_RETURN | TRACE_INTERRUPT:
+        return "iret";
+    case TRACE_CALL | TRACE_SYSCALL:
+        return "syscall";
+    case TRACE_RETURN | TRACE_SYSCALL:
+        return "sysret";
+    case TRACE_ASYNC:
+        return "async";
+    case TRACE_CALL | TRACE_ASYNC | TRACE_INTERRUPT:
+        return "hw int";
+    case TRACE_TX_ABORT:
+        return "tx abrt";
+    case TRACE_BEGIN:
+        return "tr strt";
+    case TRACE_END:
+        return "tr end";
+    case TRACE_CALL | TRACE_VM_ENTRY:
+        return "vmentry";
+    default:
+        return NULL;
+    }
+}
+
+void script_print_flags(struct text *out, const struct trace_detail *detail)
+{
+    unsigned flags = detail ? detail->flags : 0, kind = flags & ~TRACE_IN_TX;
+    const char *name = name_of_flags(kind);
+    text_add(out, "  ");
+    size_t start = out->size;
+    if (!name && (name = name_of_flags(kind & ~(TRACE_BEGIN | TRACE_END))))
+        text_add(out, kind & TRACE_BEGIN ? "tr strt " : "tr end  ");
+    text_add(out, name ? name : "");
+    for (unsigned bit = 0; !name && flags >> bit; bit++)
+        if (flags & BIT(bit))
+            text_char(out, "bcrosyiABExg"[bit]);
+    if (name && flags & TRACE_IN_TX) {
+        text_pad(out, start, FLAGS_WIDTH - strlen("(x)"));
+        text_add(out, "(x)");
+    }
+    text_pad(out, start, FLAGS_WIDTH + 1);
+}
+
+const char *script_called_name(struct worker *worker, const struct observation *observation,
+                               u64 *address)
+{
+    unsigned flags = observation->trace ? observation->trace->flags : 0;
+    *address = flags & (TRACE_CALL | TRACE_BEGIN)   ? observation->sample.addr
+               : flags & (TRACE_RETURN | TRACE_END) ? observation->sample.ip
+                                                    : 0;
+    const struct symbol *symbol =
+        *address ? frame_symbol(worker_frame_anywhere(worker, observation, *address)) : NULL;
+    return symbol ? symbol->name : NULL;
+}
+
+void script_print_call_indent(struct worker *worker, const struct observation *observation,
+                              u64 fields)
+{
+    struct script_worker *state = worker->state;
+    struct text *out = worker->out;
+    const struct trace_detail *detail = observation->trace;
+    u64 address;
+    const char *name = script_called_name(worker, observation, &address);
+    if (fields & FIELD(DSO) && !(fields & (FIELD(IP) | FIELD(ADDR)))) {
+        const struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
+        text_char(out, '(');
+        text_aligned(out, frame ? frame->object->recorded.path : "[unknown]",
+                     state->script->settings->pads_objects ? -CALL_TRACE_OBJECT_WIDTH : 0);
+        text_add(out, ")\t");
+    }
+    size_t start = out->size;
+    if (detail && address) {
+        text_repeat(out, ' ', INDENT * ((size_t)detail->depth + !!(detail->flags & TRACE_RETURN)));
+        if (name)
+            text_add(out, name);
+        else
+            text_hex(out, address, 16);
+    }
+    /* The column after it moves in large steps, and back only when there is much to gain. */
+    size_t length = out->size - start;
+    if (length > state->call_width || (length && length + 52 < state->call_width))
+        state->call_width = ALIGN_UP(length + 4, 32);
+    text_pad(out, start, state->call_width);
+}
+
+void script_print_speed(struct text *out, const struct trace_detail *detail)
+{
+    if (!detail || !detail->cycles || !detail->instructions)
+        return;
+    u64 hundredths = detail->instructions * 100 / detail->cycles;
+    text_format(out, " \t IPC: %" PRIu64 ".%02" PRIu64 " (%" PRIu64 "/%" PRIu64 ") ",
+                hundredths / 100, hundredths % 100, detail->instructions, detail->cycles);
+}
+
+static void print_written(struct text *out, u32 has_ip, u64 value)
+{
+    char letters[sizeof(value) + 1] = "";
+    size_t length = 0;
+    while (length < sizeof(value) && isprint((u8)(value >> 8 * length))) {
+        letters[length] = (char)(value >> 8 * length);
+        length++;
+    }
+    bool is_text = length == sizeof(value) || !(value >> 8 * length);
+    text_format(out, " IP: %u payload: %#" PRIx64 " %s ", has_ip & 1, value,
+                is_text ? letters : "");
+}
+
+static void print_clock_ratio(struct text *out, u32 ratios, u32 khz)
+{
+    unsigned ratio = ratios & 0xff, nominal = ratios >> 16 & 0xff;
+    text_format(out, " cbr: %2u freq: %4u MHz ", ratio, (khz + 500) / 1000);
+    if (nominal)
+        text_format(out, "(%3u%%) ", (5 + 1000 * ratio / nominal) / 10);
+}
+
+void script_print_payload(struct text *out, const struct sample *sample)
+{
+    struct cursor cursor = cursor_over(sample->raw.data, sample->raw.size);
+    u32 extra = cursor_u32(&cursor);
+    u64 value = le64toh(cursor_u64(&cursor));
+    unsigned low = (unsigned)value;
+    size_t start = out->size;
+    switch (sample->event->attr.config) {
+    case PAYLOAD_PTWRITE:
+        print_written(out, extra, value);
+        break;
+    case PAYLOAD_MWAIT:
+        text_format(out, " hints: %#x extensions: %#x ", low & 0xff, (unsigned)(value >> 32 & 3));
+        break;
+    case PAYLOAD_PWRE:
+        text_format(out, " hw: %u cstate: %u sub-cstate: %u ", low >> 7 & 1, low >> 12 & 15,
+                    low >> 8 & 15);
+        break;
+    case PAYLOAD_EXSTOP:
+        text_format(out, " IP: %u ", extra & 1);
+        break;
+    case PAYLOAD_PWRX:
+        text_format(out, " deepest cstate: %u last cstate: %u wake reason: %#x ", low & 15,
+                    low >> 4 & 15, low >> 8 & 15);
+        break;
+    case PAYLOAD_CBR:
+        print_clock_ratio(out, extra, low);
+        break;
+    case PAYLOAD_PSB:
+        text_format(out, " psb offs: %#" PRIx64, value);
+        break;
+    default:
+        return;
+    }
+    text_pad(out, start, PAYLOAD_WIDTH);
+}

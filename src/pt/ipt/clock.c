@@ -1,0 +1,65 @@
+#include "pt/ipt/walker.h"
+
+#define TSC_BITS 56
+
+/* The nearest TSC to the reference that has those low bits. */
+static u64 whole_tsc(u64 tsc, u64 reference)
+{
+    s64 distance = (s64)((tsc - reference) << (64 - TSC_BITS)) >> (64 - TSC_BITS);
+    return reference ? reference + (u64)distance : tsc;
+}
+
+static void look_around(struct walker *walker)
+{
+    struct segment *segment = walker->segment;
+    walker->situation =
+        history_at(walker->decoding->history, segment->cpu, segment->tid, walker->time);
+    vec_push(&segment->snapshots, walker->situation.snapshot);
+}
+
+/* Between timing packets, an instruction is taken to last one tick, as in perf. */
+static void plan_tick(struct walker *walker)
+{
+    u64 period = walker->decoding->tick_period, due = (walker->last_period + 1) * period;
+    walker->next_tick =
+        period ? walker->instructions_at_tsc + (due - MIN(due, walker->tsc)) : UINT64_MAX;
+}
+
+void walker_set_time(struct walker *walker, u64 tsc)
+{
+    const struct decoding *decoding = walker->decoding;
+    tsc = whole_tsc(tsc, walker->segment->reference);
+    if (walker->segment->snapshots.count && (tsc <= walker->tsc || decoding->timeless))
+        return;
+    walker->tsc = tsc;
+    walker->instructions_at_tsc = walker->instructions;
+    walker->time = decoding->timeless ? TIMELESS : time_from_cycles(&decoding->conversion, tsc);
+    if (walker->time >= walker->situation.until || !walker->segment->snapshots.count)
+        look_around(walker);
+    plan_tick(walker);
+}
+
+void walker_read_time(struct walker *walker)
+{
+    u64 tsc = 0;
+    if (pt_qry_time(walker->query, &tsc, NULL, NULL) >= 0 && tsc != walker->tsc)
+        walker_set_time(walker, tsc);
+}
+
+void walker_tick(struct walker *walker)
+{
+    u64 estimate = walker->tsc + (walker->instructions - walker->instructions_at_tsc);
+    walker->last_period = estimate / walker->decoding->tick_period;
+    walker_emit(walker, FLOW_TICK, walker->ip, walker->last_period, walker->transaction_flag, 0);
+    plan_tick(walker);
+}
+
+void walker_count_cycles(struct walker *walker, u64 offset)
+{
+    if (walker_offset(walker) == offset)
+        return;
+    struct pt_packet packet;
+    for (u64 at = 0; pt_pkt_get_offset(walker->packets, &at) >= 0 && at < offset &&
+                     pt_pkt_next(walker->packets, &packet, sizeof(packet)) > 0;)
+        walker->cycles += packet.type == ppt_cyc ? (u32)packet.payload.cyc.value : 0;
+}
