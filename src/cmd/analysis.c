@@ -15,6 +15,21 @@ const struct option input_options[] = {
     OPT_END,
 };
 
+static struct error *set_itrace(void *settings, const char *letters)
+{
+    ((struct analysis_settings *)settings)->itrace = letters ? letters : "";
+    return itrace_parse(&(struct itrace_options){0}, letters, ITRACE_FOR_PROFILE);
+}
+
+const struct option itrace_options[] = {
+    OPT_OPTIONAL(0, "itrace", set_itrace, "letters",
+                 "what to make of a hardware trace: i[PERIOD] instructions, y[PERIOD] cycles, "
+                 "b branches, c calls, r returns, x transactions, w ptwrites, p power, e errors, "
+                 "g[N] G[N] stacks, l[N] L[N] last branches, sN skip, q quick, d log, Z timeless"),
+    OPT_FLAG(0, "no-itrace", no_itrace, "leave hardware traces out"),
+    OPT_END,
+};
+
 const struct option analysis_options[] = {
     {OPTION_TABLE, .table = input_options},
     OPT_STRING('k', "vmlinux", symbols.vmlinux, "file", "the kernel's image"),
@@ -27,7 +42,7 @@ const struct option analysis_options[] = {
     OPT_FLAG(0, "full-source-path", full_source_path, "show source files with their folders"),
     OPT_NUMBER(0, "max-stack", max_stack, "n", "use only the innermost n frames of each stack"),
     OPT_FLAG(0, "stitch-lbr", stitch_lbr, "extend LBR stacks from each thread's earlier samples"),
-    OPT_FLAG(0, "no-itrace", no_itrace, "leave hardware traces out"),
+    {OPTION_TABLE, .table = itrace_options},
     OPT_STRING('c', "comms", filter.comms, "comm[,comm...]", "only these commands"),
     OPT_STRING('d', "dsos", filter.dsos, "dso[,dso...]", "only these objects"),
     OPT_STRING('S', "symbols", filter.symbols, "symbol[,symbol...]", "only these symbols"),
@@ -78,6 +93,11 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     options.stitches_lbr = settings->stitch_lbr;
     options.input.tracks_places = settings->dump || settings->dump_unsorted;
     analysis->dump = options.input.tracks_places ? dump_for_script : NULL;
+    struct itrace_options itrace;
+    TRY(itrace_parse(&itrace, settings->itrace, settings->itrace_use));
+    itrace.tracks_depth = settings->wants_call_depth;
+    itrace.counts_cycles = settings->wants_cycle_counts;
+    options.itrace = settings->no_itrace || analysis->dump ? NULL : &itrace;
     TRY(session_open(&options, notices, &analysis->session));
     return filter_init(&analysis->filter, &settings->filter, analysis->session->recording);
 }
@@ -98,7 +118,8 @@ struct error *analysis_run(struct analysis *analysis, const struct consumer *wan
         consumer.unordered |= analysis->settings->dump_unsorted;
     }
     TRY(session_run(session, &consumer));
-    if (session->census.records[RECORD_AUXTRACE] && !analysis->settings->no_itrace)
+    if (session->census.records[RECORD_AUXTRACE] && !analysis->settings->no_itrace &&
+        !session->trace && !analysis->dump)
         notices_add(session->notices,
                     "the recording holds %s, which sear did not decode; all else is shown",
                     census_aux_name(&session->census));

@@ -8,6 +8,12 @@ struct analysis_settings {
     const char *input;
     bool force, demangle_kernel, full_source_path, no_itrace;
     bool stitch_lbr;
+    const char *itrace; /* NULL when not given */
+
+    /* For the command to set. */
+    enum itrace_use itrace_use;
+    bool wants_call_depth, wants_cycle_counts;
+
     bool dump, dump_unsorted;
     int verbose;
     enum choice demangle, show_inline;
@@ -21,6 +27,8 @@ extern const struct option input_options[], analysis_options[];
 
 /* With no -i: standard input if that is a pipe, and otherwise perf.data. */
 struct reader_input analysis_input(const struct analysis_settings *settings);
+
+extern const struct option itrace_options[];
 
 struct analysis {
     const struct analysis_settings *settings;

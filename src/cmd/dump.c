@@ -39,6 +39,19 @@ static void dump_stamp(const struct recording *recording, const struct sample *s
         text_format(out, "%" PRIu64 " ", from_tool ? 0 : sample->origin.time);
 }
 
+static void dump_trace(const struct session *session, const struct record *record, struct text *out)
+{
+    struct span payload = {(const u8 *)record + record->size, record_payload_size(record)};
+    struct trace_info info;
+    if (record->type == RECORD_AUXTRACE_INFO && trace_info_parse(&info, record))
+        trace_info_describe(&info, out);
+    u32 kind = session->census.aux_kind;
+    if (record->type != RECORD_AUXTRACE || (kind != TRACE_INTEL_PT && kind != TRACE_INTEL_BTS))
+        return;
+    text_add(out, ".\n");
+    (kind == TRACE_INTEL_PT ? pt_describe_packets : bts_describe_entries)(payload, out);
+}
+
 static void dump_whole(struct worker *worker, const struct sample *sample, bool in_report)
 {
     const struct session *session = worker->session;
@@ -61,6 +74,7 @@ static void dump_whole(struct worker *worker, const struct sample *sample, bool 
         dump_record(record, sample->event, out);
     else if (sample->event)
         dump_sample(sample, session->recording, session->objects->arch, out);
+    dump_trace(session, record, out);
     if (is_unhandled(record->type, in_report))
         text_add(out, ": unhandled!\n");
 }

@@ -70,8 +70,25 @@ static void describe_text_poke(struct cursor *body, struct text *out)
     describe_bytes(cursor_span(body, new_length), "New", out);
 }
 
+static void describe_trace_error(struct cursor body, struct text *out)
+{
+    u32 type = cursor_u32(&body), code = cursor_u32(&body);
+    s32 place[3]; /* CPU, process and thread */
+    cursor_copy(&body, place, sizeof(place));
+    bool has_time = cursor_u32(&body);
+    u64 ip = cursor_u64(&body), time = has_time ? cursor_u64(&body) : 0;
+    text_format(out, " %s error type %u time ", type == 1 ? "instruction trace" : "unknown AUX",
+                type);
+    if (time)
+        text_seconds(out, time, 0, true);
+    text_format(out, "%s cpu %d pid %d tid %d ip %#" PRIx64 " code %u: %s\n", time ? "" : "0",
+                place[0], place[1], place[2], ip, code, cursor_string(&body));
+}
+
 void record_describe(const struct record *record, struct text *out)
 {
+    if (record->type == RECORD_AUXTRACE_ERROR)
+        return describe_trace_error(record_cursor(record), out);
     struct cursor body = record_cursor(record);
     struct comm_record comm;
     struct task_record task;

@@ -21,8 +21,9 @@ struct event {
         u8 attr_bytes[MAX_ATTR_SIZE];
     };
     u32 index;
-    const char *name;     /* never NULL */
-    bool name_is_derived; /* made from the attr, so any name in the file is better */
+    const char *name;       /* never NULL */
+    bool name_is_derived;   /* made from the attr, so any name in the file is better */
+    bool chains_are_traced; /* sear makes its call chains from a hardware trace */
     u64_vec ids;
 
     /* A group is `group_size` neighbouring events. A lone event leads a group of one. */

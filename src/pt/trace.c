@@ -10,9 +10,9 @@
 
 static bool lacks_time(const struct trace *trace, const struct event *traced)
 {
-    const u64 *words = trace->info.words;
+    const u64 *info = trace->info.words;
     bool lacks = trace->options.timeless || !trace->decoding.conversion.usable ||
-                 !(traced->attr.config & words[INFO_TSC_BIT]);
+                 !(traced->attr.config & info[INFO_TSC_BIT]);
     vec_each (event, &trace->recording->events)
         lacks |= !((*event)->attr.sample_type & PERF_SAMPLE_TIME);
     return lacks;
@@ -36,10 +36,10 @@ static void find_switch_event(struct trace *trace)
 
 static struct error *set_up(struct trace *trace, struct recording *recording)
 {
-    const u64 *words = trace->info.words;
+    const u64 *info = trace->info.words;
     const struct event *traced = NULL;
     vec_each (event, &recording->events)
-        traced = !traced && (*event)->attr.type == words[INFO_PMU_TYPE] ? *event : traced;
+        traced = !traced && (*event)->attr.type == info[INFO_PMU_TYPE] ? *event : traced;
     if (!traced)
         return error_new("the hardware trace belongs to none of the events; add --no-itrace");
     if (trace->info.kind == TRACE_INTEL_PT && pt_unavailable())
@@ -47,11 +47,11 @@ static struct error *set_up(struct trace *trace, struct recording *recording)
     struct decoding *decoding = &trace->decoding;
     *decoding =
         (struct decoding){&trace->info, &trace->history, recording->cpuid, traced->attr.config};
-    time_conversion_init(&decoding->conversion, words[INFO_TIME_SHIFT], words[INFO_TIME_MULTIPLIER],
-                         words[INFO_TIME_ZERO]);
-    decoding->conversion.usable &= words[INFO_HAS_TIME_ZERO] != 0;
+    time_conversion_init(&decoding->conversion, info[INFO_TIME_SHIFT], info[INFO_TIME_MULTIPLIER],
+                         info[INFO_TIME_ZERO]);
+    decoding->conversion.usable &= info[INFO_HAS_TIME_ZERO] != 0;
     decoding->timeless = lacks_time(trace, traced);
-    if (words[INFO_SWITCH_SOURCE] == 1)
+    if (info[INFO_SWITCH_SOURCE] == 1)
         find_switch_event(trace);
     if (trace->options.logs &&
         (trace->log = open(LOG_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) < 0)

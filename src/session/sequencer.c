@@ -27,6 +27,12 @@ void sequencer_free(struct sequencer *sequencer)
     map_free(&sequencer->counter_values);
 }
 
+void batch_clear(struct batch *batch)
+{
+    batch->items.count = batch->shares.count = batch->stitched.count = batch->cost = 0;
+    arena_free(&batch->made_records);
+}
+
 void batch_free(struct batch *batch)
 {
     vec_free(&batch->items);
@@ -136,6 +142,8 @@ static void deliver_other(struct sequencer *sequencer, struct batch *batch,
     bool valid = machine_apply(&session->machine, record, record_time(event, record));
     if (record->type == RECORD_CALLCHAIN_DEFERRED && !sequencer->consumer->lossless)
         valid = deferred_complete(&sequencer->deferred, event, record, SINK(sequencer, batch));
+    if (valid && session->trace)
+        trace_observe(session->trace, event, record);
     if (valid)
         census_observe(&session->census, event, record);
     else
@@ -178,6 +186,8 @@ static inline void deliver(struct sequencer *sequencer, struct batch *batch,
     } else {
         struct task_ids ids = sample_task(event, record);
         machine_advance(&session->machine, record_time(event, record));
+        if (UNLIKELY(session->trace))
+            trace_observe(session->trace, event, record);
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
                                   likely_ip(event, record)};
@@ -198,11 +208,27 @@ static void end_round(struct sequencer *sequencer, struct batch *batch, const st
     sequencer->round_position = reader_position(sequencer->session->reader);
 }
 
+static inline const struct record *next_record(struct sequencer *sequencer)
+{
+    const struct session *session = sequencer->session;
+    if (UNLIKELY(sequencer->early_records_taken < session->early_records.count))
+        return session->early_records.items[sequencer->early_records_taken++].record;
+    return reader_next(session->reader);
+}
+
+static bool is_in_preamble(const struct session *session, const struct record *record)
+{
+    vec_each (early, &session->early_records)
+        if (early->record == record)
+            return early->in_preamble;
+    return reader_in_preamble(session->reader);
+}
+
 /* Queues records until there is something to deliver. */
 static void scan(struct sequencer *sequencer, struct batch *batch)
 {
     struct session *session = sequencer->session;
-    for (const struct record *record; (record = reader_next(session->reader));) {
+    for (const struct record *record; (record = next_record(sequencer));) {
         /* Records tend to be of one size, and each header must arrive before the next is found. */
         prefetch((uintptr_t)record + RECORDS_AHEAD * (size_t)record->size);
         census_count_record(&session->census, record);
@@ -215,7 +241,7 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
         }
         if (record->type == RECORD_FINISHED_ROUND)
             end_round(sequencer, batch, record);
-        else if (record_is_metadata(record) && !reader_in_preamble(session->reader))
+        else if (record_is_metadata(record) && !is_in_preamble(session, record))
             sequencer->late_metadata = record;
         else
             deliver(sequencer, batch, record);
@@ -227,8 +253,7 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
 
 bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
 {
-    batch->items.count = batch->shares.count = batch->stitched.count = batch->cost = 0;
-    arena_free(&batch->made_records);
+    batch_clear(batch);
     if (sequencer->applied_metadata)
         deliver(sequencer, batch, sequencer->applied_metadata);
     sequencer->applied_metadata = NULL;

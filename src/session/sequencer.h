@@ -21,6 +21,9 @@ struct batch_item {
 /* As an item's `share`: it is only for the consumer's inspector. */
 #define SHARE_INSPECTED UINT32_MAX
 
+/* Or: it was made from a hardware trace, and a struct trace_detail lies just before its record. */
+#define SHARE_TRACED (UINT32_MAX - 1)
+
 struct counter_share {
     const struct event *event;
     u64 id, period;
@@ -44,6 +47,7 @@ struct sequencer {
     struct deferred_chains deferred;
     bool unordered; /* not all records have times, so the order in the file is the best there is */
     bool input_ended;
+    size_t early_records_taken;
     const struct record *round_marker; /* to deliver after the records that it released */
     u64 round_position, releasable_position, release_position;
     const struct record *late_metadata;    /* waits for the workers to stop */
@@ -58,4 +62,5 @@ void sequencer_free(struct sequencer *sequencer);
 /* Returns false at the end of the input, and when `late_metadata` is set. */
 bool sequencer_fill(struct sequencer *sequencer, struct batch *batch);
 
+void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);

@@ -3,12 +3,13 @@
 #include "base/pipeline.h"
 #include "perfdata/features.h"
 #include "session/missing_names.h"
-#include "session/sequencer.h"
+#include "session/trace_feed.h"
 
 struct run {
     struct session *session;
     const struct consumer *consumer;
     struct sequencer sequencer;
+    struct trace_feed trace_feed;
     struct batch *batches;
     struct worker *workers[PIPELINE_MAX_WORKERS]; /* apart, so that they share no cache line */
     _Atomic u64 finished_position;
@@ -31,7 +32,7 @@ struct error *session_open(const struct session_options *options, struct notices
     session->worker_count =
         options->workers ? MIN(options->workers, PIPELINE_MAX_WORKERS) : pipeline_default_workers();
     machine_init(&session->machine, session->objects);
-    return NULL;
+    return options->itrace ? trace_feed_open(session, options->itrace) : NULL;
 }
 
 void session_close(struct session **closing)
@@ -39,6 +40,8 @@ void session_close(struct session **closing)
     struct session *session = *closing;
     if (!session)
         return;
+    trace_close(session->trace);
+    vec_free(&session->early_records);
     machine_free(&session->machine);
     frame_table_free(session->frames);
     object_store_free(session->objects);
@@ -81,6 +84,8 @@ struct frame *worker_frame_anywhere(struct worker *worker, const struct observat
 static bool fill_batch(void *context, unsigned slot)
 {
     struct run *run = context;
+    if (run->session->trace)
+        return trace_feed_fill(&run->trace_feed, &run->sequencer, &run->batches[slot]);
     reader_release(run->session->reader, run->finished_position);
     return sequencer_fill(&run->sequencer, &run->batches[slot]);
 }
@@ -124,6 +129,9 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
         struct sample *sample = &observation.sample;
         look_ahead(worker, item, batch->items.count - (size_t)(item - batch->items.items));
         observation.snapshot = item->snapshot;
+        observation.trace = item->share == SHARE_TRACED
+                                ? (const struct trace_detail *)(const void *)item->record - 1
+                                : NULL;
         observation.stitched = item->stitched ? batch->stitched.items + item->stitched : NULL;
         observation.stitched_count = item->stitched ? observation.stitched[-1] : 0;
         if (UNLIKELY(item->share == SHARE_INSPECTED)) {
@@ -138,7 +146,7 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
                 run->consumer->record(worker, &observation);
             }
         } else {
-            if (UNLIKELY(item->share)) {
+            if (UNLIKELY(item->share) && !observation.trace) {
                 const struct counter_share *share = &batch->shares.items[item->share - 1];
                 sample->event = share->event;
                 sample->origin.id = share->id;
@@ -232,6 +240,8 @@ static void explain(struct session *session)
 {
     AUTO_TEXT line = {0};
     census_explain(&session->census, session->notices);
+    if (session->trace)
+        trace_explain(session->trace, session->notices);
     missing_names_explain(session);
     stack_quality_describe(&session->quality, &line);
     if (line.size)
@@ -262,6 +272,7 @@ struct error *session_run(struct session *session, const struct consumer *consum
     for (unsigned i = 0; i < slot_count; i++)
         batch_free(&run.batches[i]);
     free(run.batches);
+    trace_feed_free(&run.trace_feed);
     sequencer_free(&run.sequencer);
     struct error *error = error_first(run.error, reader_take_error(session->reader));
     if (!error)

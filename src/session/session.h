@@ -10,6 +10,7 @@
 #pragma once
 
 #include "perfdata/reader.h"
+#include "pt/trace.h"
 #include "session/census.h"
 #include "stack/quality.h"
 
@@ -18,6 +19,7 @@ struct session_options {
     struct symbol_options symbols;
     unsigned workers; /* 0 for the default */
     bool stitches_lbr;
+    const struct itrace_options *itrace; /* NULL leaves a hardware trace undecoded */
 };
 
 /* A record with the state of its thread. For a record that is not a sample, few fields are set. */
@@ -26,6 +28,7 @@ struct observation {
     struct thread_snapshot snapshot;
     const u64 *stitched; /* callers beyond the LBR's ring */
     size_t stitched_count;
+    const struct trace_detail *trace; /* NULL unless the sample was made from a hardware trace */
 };
 
 struct worker {
@@ -90,6 +93,11 @@ struct consumer {
     struct error *(*after_batch)(void *context);
 };
 
+struct early_record {
+    const struct record *record;
+    bool in_preamble;
+};
+
 struct session {
     struct notices *notices;
     struct reader *reader;
@@ -100,6 +108,8 @@ struct session {
     unsigned worker_count;
     unsigned lbr_size; /* 0 when unknown */
     bool stitches_lbr;
+    struct trace *trace;                    /* NULL unless one is being decoded */
+    VEC(struct early_record) early_records; /* read while looking for it */
 
     /* Complete after the run. */
     struct census census;

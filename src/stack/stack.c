@@ -15,6 +15,8 @@ static struct stack_run run_for_context(u64 context, const struct thread_snapsho
         return (struct stack_run){.space = snapshot->kernel_space, .source = SOURCE_KERNEL};
     if (context != (u64)PERF_CONTEXT_USER)
         return (struct stack_run){.source = SOURCE_FOREIGN};
+    if (event->chains_are_traced)
+        return (struct stack_run){.space = snapshot->user_space, .source = SOURCE_TRACE};
     return (struct stack_run){.space = snapshot->user_space,
                               .source = event_was_unwound(event) ? SOURCE_UNWOUND_EARLIER
                                                                  : SOURCE_FRAME_POINTER};

@@ -18,6 +18,8 @@ static const struct option options[] = {
     OPT_STRING(0, "known-build-ids", known_build_ids, "id path[,id path...]",
                "use these build ids, and do not read those files"),
     OPT_FLAG('j', "jit", jit, "turn jitdump files into ELF files and mappings that perf can read"),
+    OPT_TABLE(analysis, itrace_options),
+    OPT_FLAG(0, "strip", strip, "with --itrace, keep only the samples that the trace makes"),
     OPT_FLAG(0, "unwind", unwind, "turn stack dumps into plain call chains"),
     OPT_FLAG('s', "sched-stat", sched_stat,
              "give each sleep the stack at which the task left the CPU"),
@@ -30,8 +32,7 @@ static const struct option options[] = {
     OPT_END,
 };
 
-static const char unsupported[] = "B:mmap2-buildids guest-data guestmount vm-time-correlation "
-                                  "itrace strip";
+static const char unsupported[] = "B:mmap2-buildids guest-data guestmount vm-time-correlation";
 
 static bool is_same_file(const char *path, const struct stat *other)
 {
@@ -93,6 +94,10 @@ static struct error *run(struct invocation *invocation, void *parsed)
         return error_new("name a recording with -i, or pipe one in");
     if (settings->known_build_ids && !build_ids_transform.wanted(settings))
         return error_new("--known-build-ids needs -b, --buildid-all or --mmap2-buildid-all");
+    if (settings->strip && !settings->analysis.itrace)
+        return error_new("--strip needs --itrace");
+    settings->analysis.no_itrace |= !settings->analysis.itrace;
+    settings->analysis.itrace_use = ITRACE_FOR_COPY;
     settings->analysis.input = path;
     AUTO_ANALYSIS analysis = {0};
     TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));

@@ -20,6 +20,7 @@
 struct inject_settings {
     struct analysis_settings analysis;
     const char *output;
+    bool strip;
     bool unwind, sched_stat, jit;
     bool build_ids, all_build_ids, mmap2_build_ids;
     const char *known_build_ids;
@@ -73,8 +74,8 @@ struct transform {
     void (*free)(void *state);
 };
 
-extern const struct transform unwind_transform, sched_stat_transform, build_ids_transform,
-    jit_transform;
+extern const struct transform itrace_transform, unwind_transform, sched_stat_transform,
+    build_ids_transform, jit_transform;
 
 /* Whether the observation has a sample's fields. A damaged sample is copied like any other record.
  */

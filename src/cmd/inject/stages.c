@@ -3,8 +3,9 @@
 
 /* In the order that records pass through them. */
 static const struct transform *const transforms[] = {
-    &unwind_transform, &sched_stat_transform, &build_ids_transform,
-    &jit_transform, /* last, because the snapshots do not show the mappings that it adds */
+    &itrace_transform,    &unwind_transform, &sched_stat_transform,
+    &build_ids_transform, &jit_transform, /* last, because the snapshots do not show the mappings
+                                             that it adds */
 };
 
 void stages_create(struct injection *injection)

@@ -2,8 +2,7 @@
 
 #include "base/words.h"
 #include "perfdata/features.h"
-
-#define SYNTHESIZED_TYPE (INT32_MAX + 1U)
+#include "pt/synthesis.h"
 
 static const struct {
     const char *name;
@@ -41,6 +40,11 @@ static const struct {
     [FIELD_CODE_PAGE_SIZE] = {"code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"},
     [FIELD_SRCCODE] = {"srccode"},
     [FIELD_UNWINDER] = {"unwinder", PERF_SAMPLE_CALLCHAIN, "-g or --call-graph"},
+    [FIELD_INSN] = {"insn"},
+    [FIELD_INSNLEN] = {"insnlen"},
+    [FIELD_CALLINDENT] = {"callindent"},
+    [FIELD_SYNTH] = {"synth"},
+    [FIELD_IPC] = {"ipc"},
     [FIELD_BRSTACK] = {"brstack"},
     [FIELD_BRSTACKSYM] = {"brstacksym"},
     [FIELD_BRSTACKOFF] = {"brstackoff"},
@@ -49,8 +53,7 @@ static const struct {
 };
 
 static const char unsupported_fields[] = "brstackdisasm brcntr "
-                                         "insn insnlen disasm "
-                                         "callindent synth ipc "
+                                         "disasm "
                                          "metric "
                                          "machine_pid vcpu";
 
@@ -137,7 +140,7 @@ static u64 default_fields(unsigned kind, bool has_chains)
                FIELD(PHYS_ADDR) | FIELD(DATA_PAGE_SIZE) | FIELD(CODE_PAGE_SIZE) | FIELD(INS_LAT) |
                FIELD(RETIRE_LAT);
     case KIND_SYNTHESIZED:
-        return start | place;
+        return start | place | FIELD(SYNTH);
     default:
         return start | place | FIELD(PERIOD);
     }
@@ -199,7 +202,10 @@ struct error *fields_settle(const struct field_choices *choices, const struct re
         if (!event || event_is_dummy(event))
             continue;
         /* Samples that are made from a hardware trace have fields that their event lacks. */
-        u64 wanted = recording_has_feature(recording, FEATURE_AUXTRACE) ? 0 : choice->added;
+        u64 wanted = recording_has_feature(recording, FEATURE_AUXTRACE) ||
+                             (*vec_last(&recording->events))->chains_are_traced
+                         ? 0
+                         : choice->added;
         if (wanted & (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN)) &&
             event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
             !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))

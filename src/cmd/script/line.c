@@ -113,7 +113,11 @@ static void print_before_place(struct worker *worker, const struct observation *
     struct text *out = worker->out;
     u64 fields = layout->fields;
     if (fields & FIELD(FLAGS))
-        text_repeat(out, ' ', 24);
+        script_print_flags(out, observation->trace);
+    if (fields & FIELD(CALLINDENT) && layout->is_branch)
+        script_print_call_indent(worker, observation, fields);
+    if (fields & FIELD(SYNTH) && layout->kind == KIND_SYNTHESIZED)
+        script_print_payload(out, sample);
     if (fields & FIELD(TRACE))
         trace_printer_print(&state->trace, worker, observation, false, out);
     if (fields & FIELD(ADDR) && !layout->is_branch)
@@ -214,18 +218,24 @@ static void print_after_place(struct worker *worker, const struct observation *o
         text_add(out, " => ");
         print_data_address(worker, observation, layout);
     }
+    if (fields & FIELD(IPC) && layout->is_branch)
+        script_print_speed(out, observation->trace);
     if (fields & FIELD(IREGS))
         print_registers(out, arch, &sample->interrupt_registers);
     if (fields & FIELD(UREGS))
         print_registers(out, arch, &sample->user_registers);
 }
 
-static void print_end(struct worker *worker, const struct observation *observation, u64 fields)
+static void print_end(struct worker *worker, const struct observation *observation,
+                      const struct event_layout *layout)
 {
     const struct sample *sample = &observation->sample;
     struct text *out = worker->out;
+    u64 fields = layout->fields;
     if (fields & FIELD(BPF_OUTPUT))
         print_bpf_output(out, sample->raw);
+    if (fields & INSTRUCTION_FIELDS)
+        script_print_instruction(worker, observation, fields);
     if (fields & BRANCH_CODE_FIELDS)
         script_print_branch_code(worker, observation, fields);
     if (fields & FIELD(PHYS_ADDR))
@@ -234,6 +244,8 @@ static void print_end(struct worker *worker, const struct observation *observati
         print_page_size(out, sample->data_page_size);
     if (fields & FIELD(CODE_PAGE_SIZE))
         print_page_size(out, sample->code_page_size);
+    if (fields & FIELD(IPC) && !layout->is_branch)
+        script_print_speed(out, observation->trace);
     if (fields & FIELD(SRCCODE))
         print_source_code(worker, observation);
 }
@@ -247,6 +259,8 @@ void script_print_sample(struct worker *worker, const struct observation *observ
     const struct analysis *analysis = &script->analysis;
     u32 use = script_use(
         layout, layout->shows_chain ? stack_first_lookup(sample, analysis->inlining) : STYLE_ALONE);
+    if (script->graph_functions.count && !script_is_in_graph(worker, observation))
+        return;
     if (!layout->fields || !filter_accepts_sample(&analysis->filter, worker, observation, use))
         return;
     print_start(worker, observation, layout, &sample->origin);
@@ -271,7 +285,7 @@ void script_print_sample(struct worker *worker, const struct observation *observ
         if (layout->fields & BRANCH_STACK_FIELDS)
             script_print_branch_stack(worker, observation, layout->fields);
         start = out->size;
-        print_end(worker, observation, layout->fields);
+        print_end(worker, observation, layout);
         text_escape_from(out, start);
     }
     text_char(out, '\n');

@@ -7,6 +7,34 @@ static struct error *choose_fields(void *settings, const char *list)
     return fields_parse(&((struct script_settings *)settings)->fields, list);
 }
 
+static struct error *show_trace(struct script_settings *settings, const char *fields,
+                                const char *letters)
+{
+    settings->analysis.itrace = letters;
+    settings->nanoseconds = true;
+    return fields_parse(&settings->fields, fields);
+}
+
+static struct error *show_instructions(void *settings, const char *form)
+{
+    if (form && *form && !string_equals(form, "raw") && !string_equals(form, "disasm"))
+        return error_new("'%s' is neither raw nor disasm", form);
+    bool is_raw = !form || !string_equals(form, "disasm");
+    return show_trace(settings, is_raw ? "+insn,-event,-period" : "+disasm,-event,-period",
+                      "i0nse");
+}
+
+static struct error *show_calls(void *settings, UNUSED const char *value)
+{
+    ((struct script_settings *)settings)->pads_objects = true;
+    return show_trace(settings, "-ip,-addr,-event,-period,+callindent", "cewp");
+}
+
+static struct error *show_calls_and_returns(void *settings, UNUSED const char *value)
+{
+    return show_trace(settings, "-ip,-addr,-event,-period,+callindent,+flags", "crewp");
+}
+
 #define SETTINGS struct script_settings
 static const struct option options[] = {
     OPT_CALL('F', "fields", choose_fields, "list",
@@ -24,6 +52,11 @@ static const struct option options[] = {
     OPT_FLAG(0, "show-round-events", show_rounds, "show where the recorder ended a round"),
     OPT_FLAG(0, "show-bpf-events", show_bpf, "show BPF programs and their symbols"),
     OPT_FLAG(0, "show-text-poke-events", show_text_pokes, "show changes to the kernel's code"),
+    OPT_OPTIONAL(0, "insn-trace", show_instructions, "raw|disasm", "show each traced instruction"),
+    OPT_CALL(0, "call-trace", show_calls, NULL, "show traced calls, indented by depth"),
+    OPT_CALL(0, "call-ret-trace", show_calls_and_returns, NULL, "show their returns too"),
+    OPT_STRING(0, "graph-function", graph_functions, "symbol[,symbol...]",
+               "show only what calls to these functions ran"),
     OPT_NUMBER(0, "max-blocks", max_blocks, "n", "list only the last n blocks in brstackinsn"),
     OPT_FLAG('D', "dump-raw-trace", analysis.dump, "also show every record as bytes and as fields"),
     OPT_FLAG(0, "dump-unsorted-raw-trace", analysis.dump_unsorted, "as -D, in the file's order"),
@@ -35,7 +68,7 @@ static const struct option options[] = {
 static const char unsupported[] =
     "list-dlfilters dlfilter dlarg "
     "addr2line "
-    "itrace insn-trace xed call-trace call-ret-trace graph-function "
+    "xed "
     "L:Latency l:list s:script g:gen-script d:debug-mode a:all-cpus addr-range stop-bt "
     "show-kernel-path per-event-dump guestmount guestvmlinux guestkallsyms guestmodules "
     "guest-code switch-on switch-off show-on-off-events";
@@ -106,6 +139,7 @@ static void end_worker(UNUSED void *context, void *worker_state)
     trace_printer_free(&state->trace);
     source_files_free(&state->sources);
     map_free(&state->last_lines);
+    map_free(&state->graph_depths);
     free(state);
 }
 
@@ -122,6 +156,7 @@ static void choose_records(const struct script_settings *settings, bool *wanted)
     wanted[PERF_RECORD_SWITCH] = wanted[PERF_RECORD_SWITCH_CPU_WIDE] = settings->show_switches;
     wanted[PERF_RECORD_NAMESPACES] = settings->show_namespaces;
     wanted[PERF_RECORD_CGROUP] = settings->show_cgroups;
+    wanted[RECORD_AUXTRACE_ERROR] = true;
     wanted[PERF_RECORD_LOST] = settings->show_losses;
     wanted[RECORD_FINISHED_ROUND] = settings->show_rounds;
     wanted[PERF_RECORD_BPF_EVENT] = settings->show_bpf;
@@ -131,7 +166,8 @@ static void choose_records(const struct script_settings *settings, bool *wanted)
 
 static bool needs_order(const struct script *script)
 {
-    bool ordered = script->settings->relative_times || script->settings->delta_times;
+    bool ordered = script->settings->relative_times || script->settings->delta_times ||
+                   script->graph_functions.count;
     vec_each (layout, &script->layouts)
         ordered |= (layout->fields & ORDERED_FIELDS) != 0;
     /* A pipe may describe more events later, and nothing is known of their fields yet. */
@@ -168,9 +204,16 @@ static struct error *run(struct invocation *invocation, void *parsed)
     if (settings->relative_times && settings->delta_times)
         return error_new("--reltime and --deltatime cannot be used together");
     settings->analysis.filter.time_is_relative = settings->relative_times;
+    u64 added = settings->fields.kinds[PERF_TYPE_HARDWARE].added;
+    settings->analysis.itrace_use = ITRACE_FOR_SCRIPT;
+    settings->analysis.wants_call_depth = added & FIELD(CALLINDENT) || settings->graph_functions;
+    settings->analysis.wants_cycle_counts = added & FIELD(IPC);
     struct script script = {.settings = settings};
+    words_split(&script.graph_functions, settings->graph_functions ? settings->graph_functions : "",
+                ",");
     struct error *error = print_all(&script, &invocation->notices);
     free_layouts(&script);
+    words_free(&script.graph_functions);
     analysis_close(&script.analysis);
     return error;
 }

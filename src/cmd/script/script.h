@@ -14,6 +14,8 @@ struct script_settings {
     bool hide_chains, nanoseconds, relative_times, delta_times;
     bool show_tasks, show_mmaps, show_switches, show_namespaces, show_cgroups, show_losses;
     u64 max_blocks;
+    const char *graph_functions;
+    bool pads_objects;
     bool show_rounds, show_bpf, show_text_pokes;
 };
 
@@ -30,6 +32,7 @@ struct event_layout {
 struct script {
     const struct script_settings *settings;
     struct analysis analysis;
+    words graph_functions;
     VEC(struct event_layout) layouts; /* by event index */
 };
 
@@ -49,7 +52,8 @@ struct script_worker {
 
     /* Only used when there is one worker. */
     u64 reference_time;
-    size_t data_source_width;
+    size_t data_source_width, call_width;
+    struct map graph_depths; /* by thread: 1 plus the depth at which a graph function was entered */
     struct source_files sources;
     struct map last_lines; /* by thread: a hash of the source line that was last shown */
 };
@@ -63,7 +67,7 @@ static inline u32 script_use(const struct event_layout *layout, unsigned style)
 }
 
 /* These fields depend on the samples before. */
-#define ORDERED_FIELDS (FIELD(DATA_SRC) | FIELD(CGROUP) | FIELD(SRCCODE))
+#define ORDERED_FIELDS (FIELD(DATA_SRC) | FIELD(CGROUP) | FIELD(SRCCODE) | FIELD(CALLINDENT))
 
 void script_print_sample(struct worker *worker, const struct observation *observation);
 void script_print_record(struct worker *worker, const struct observation *observation);
@@ -80,6 +84,21 @@ void script_print_branch_stack(struct worker *worker, const struct observation *
                                u64 fields);
 void script_print_branch_code(struct worker *worker, const struct observation *observation,
                               u64 fields);
+
+#define INSTRUCTION_FIELDS (FIELD(INSN) | FIELD(INSNLEN))
+
+void script_print_instruction(struct worker *worker, const struct observation *observation,
+                              u64 fields);
+
+/* `detail` may be NULL. */
+void script_print_flags(struct text *out, const struct trace_detail *detail);
+void script_print_speed(struct text *out, const struct trace_detail *detail);
+void script_print_payload(struct text *out, const struct sample *sample);
+void script_print_call_indent(struct worker *worker, const struct observation *observation,
+                              u64 fields);
+
+/* Whether the sample is inside a call to one of the functions of --graph-function. */
+bool script_is_in_graph(struct worker *worker, const struct observation *observation);
 
 /* The fields sym, symoff, dso and dsoff for one frame, which may be NULL. */
 void script_describe_frame(struct text *out, struct frame *frame, u64 fields);

@@ -63,7 +63,8 @@ void script_print_flags(struct text *out, const struct trace_detail *detail)
     text_pad(out, start, FLAGS_WIDTH + 1);
 }
 
-const char *script_called_name(struct worker *worker, const struct observation *observation,
+/* The function that a call enters or a return leaves, if it has a name; and an address in it. */
+static const char *called_name(struct worker *worker, const struct observation *observation,
                                u64 *address)
 {
     unsigned flags = observation->trace ? observation->trace->flags : 0;
@@ -82,7 +83,7 @@ void script_print_call_indent(struct worker *worker, const struct observation *o
     struct text *out = worker->out;
     const struct trace_detail *detail = observation->trace;
     u64 address;
-    const char *name = script_called_name(worker, observation, &address);
+    const char *name = called_name(worker, observation, &address);
     if (fields & FIELD(DSO) && !(fields & (FIELD(IP) | FIELD(ADDR)))) {
         const struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
         text_char(out, '(');
@@ -103,6 +104,29 @@ void script_print_call_indent(struct worker *worker, const struct observation *o
     if (length > state->call_width || (length && length + 52 < state->call_width))
         state->call_width = ALIGN_UP(length + 4, 32);
     text_pad(out, start, state->call_width);
+}
+
+bool script_is_in_graph(struct worker *worker, const struct observation *observation)
+{
+    struct script_worker *state = worker->state;
+    union map_value *entered =
+        map_slot(&state->graph_depths, (uintptr_t)observation->snapshot.thread, 0);
+    const struct trace_detail *detail = observation->trace;
+    const u64 outside = UINT64_MAX;
+    u64 address;
+    if (!entered->number)
+        entered->number = outside;
+    if (!detail || !(detail->flags & TRACE_BRANCH) || !observation->sample.addr)
+        return entered->number != outside;
+    if (entered->number != outside && detail->depth + 1 >= entered->number)
+        return true;
+    bool was_inside = entered->number != outside;
+    const char *name = called_name(worker, observation, &address);
+    bool enters =
+        detail->flags & TRACE_CALL && name && words_contain(&state->script->graph_functions, name);
+    /* Returns may be filtered out, so the call's own depth tells when it is over. */
+    entered->number = enters ? detail->depth + 1 : outside;
+    return enters || (was_inside && detail->flags & TRACE_RETURN);
 }
 
 void script_print_speed(struct text *out, const struct trace_detail *detail)
