@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base", "arch", "perfdata", "jit", "object", "pmu", "disasm", "machine", "stack", "pt",
-    "session", "capture", "probe", "profile", "dlfilter", "export", "ui", "cmd",
+    "base", "arch", "perfdata", "jit", "object", "pmu", "metric", "disasm", "machine", "stack",
+    "pt", "session", "capture", "count", "probe", "profile", "dlfilter", "export", "ui", "cmd",
 )  # fmt: skip
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')
 

@@ -15,6 +15,7 @@ struct opener {
     const struct target *target;
     struct notices *notices;
     int cgroup; /* of the group being opened, or -1 */
+    bool skips_unsupported;
 };
 
 int perf_event_open(const struct perf_event_attr *attr, int thread, int cpu, int group,
@@ -37,6 +38,8 @@ static struct refusal open_group_at(const struct opener *opener, struct counter 
     bool in_cgroup = opener->cgroup >= 0;
     int leader = -1;
     for (u32 i = 0; i < group->selector->group_size; i++) {
+        if (group[i].refusal)
+            continue;
         struct descriptor descriptor = {.cpu = cpu, .thread = thread};
         descriptor.fd =
             perf_event_open(&group[i].selector->attr, in_cgroup ? opener->cgroup : thread, cpu,
@@ -44,7 +47,7 @@ static struct refusal open_group_at(const struct opener *opener, struct counter 
         if (descriptor.fd < 0) {
             struct refusal refusal = {errno, group[i].selector, group->selector, thread};
             while (i--)
-                close_from(&group[i], group[i].descriptors.count - 1);
+                close_from(&group[i], group[i].descriptors.count - !group[i].refusal);
             return refusal;
         }
         ioctl(descriptor.fd, PERF_EVENT_IOC_ID, &descriptor.id);
@@ -97,6 +100,28 @@ static struct error *set_filter(const struct counter *counter)
     return NULL;
 }
 
+/* Returns false if the refusal must end the run, as that of the leader of a user's group does. */
+static bool skip_refused(const struct opener *opener, struct counter *group,
+                         const struct refusal *refusal)
+{
+    int cause = refusal->cause;
+    struct selector *leader = group->selector;
+    if (!opener->skips_unsupported || !(cause == ENOENT || cause == ENODEV || cause == ENXIO ||
+                                        cause == EINVAL || cause == EOPNOTSUPP))
+        return false;
+    if (refusal->selector != leader) {
+        group[refusal->selector - leader].refusal = refusal_explain(refusal, opener->selection);
+        return true;
+    }
+    if (leader->group_size > 1 && !leader->weak_group)
+        return false;
+    selector_dissolve_group(leader);
+    for (u32 i = 0; i < leader->group_size; i++)
+        group[i].refusal =
+            error_first(group[i].refusal, refusal_explain(refusal, opener->selection));
+    return true;
+}
+
 static struct error *open_group(struct opener *opener, struct counter *group)
 {
     const struct selector *leader = group->selector;
@@ -113,7 +138,8 @@ static struct error *open_group(struct opener *opener, struct counter *group)
             break;
         for (u32 i = 0; i < leader->group_size; i++)
             close_from(&group[i], 0);
-        if (!refusal_remedy(&refusal, &remedies_used, opener->selection, opener->notices))
+        if (!refusal_remedy(&refusal, &remedies_used, opener->selection, opener->notices) &&
+            !skip_refused(opener, group, &refusal))
             return refusal_explain(&refusal, opener->selection);
     }
     for (u32 i = 0; i < leader->group_size; i++)
@@ -135,14 +161,18 @@ struct error *counters_open(struct counters *counters, struct selection *selecti
                             const struct target *target, struct notices *notices)
 {
     allow_many_files();
-    vec_each (selector, &selection->selectors)
+    vec_each (selector, &selection->selectors) {
+        if (selector->tool && !counters->skips_unsupported)
+            return error_new("%s cannot be sampled; count it with sear stat", selector->name);
         vec_push(&counters->all, {.selector = selector});
-    struct opener opener = {selection, target, notices, -1};
+    }
+    struct opener opener = {selection, target, notices, -1, counters->skips_unsupported};
     size_t opened = 0;
     vec_each (counter, &counters->all) {
         if (counter->selector->group_size)
             TRY(open_group(&opener, counter));
         opened += counter->selector->only_tracks ? 0 : counter->descriptors.count;
+        opened += counter->refusal != NULL;
     }
     if (opened)
         return NULL;
@@ -155,6 +185,7 @@ void counters_close(struct counters *counters)
     vec_each (counter, &counters->all) {
         close_from(counter, 0);
         vec_free(&counter->descriptors);
+        error_free(counter->refusal);
     }
     vec_free(&counters->all);
 }

@@ -12,10 +12,12 @@ struct descriptor {
 struct counter {
     struct selector *selector; /* its attr and name are as finally opened */
     VEC(struct descriptor) descriptors;
+    struct error *refusal; /* why it was skipped; or NULL */
 };
 
 struct counters {
     VEC(struct counter) all; /* in the order of the selection */
+    bool skips_unsupported;  /* set for counting, where the other events are still of use */
 };
 
 /*

@@ -105,14 +105,8 @@ static bool sample_by_timer(struct selector *selector, struct selection *selecti
 static bool dissolve_weak_group(const struct refusal *refusal)
 {
     struct selector *leader = refusal->leader;
-    if (!refusal->selector->weak_group || refusal->selector == leader)
-        return false;
-    for (u32 i = leader->group_size; i--;) {
-        leader[i].group_size = 1;
-        leader[i].attr.disabled = leader->attr.disabled;
-        leader[i].attr.enable_on_exec = leader->attr.enable_on_exec;
-    }
-    return true;
+    return refusal->selector->weak_group && refusal->selector != leader &&
+           selector_dissolve_group(leader);
 }
 
 bool refusal_remedy(const struct refusal *refusal, unsigned *used, struct selection *selection,

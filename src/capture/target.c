@@ -43,7 +43,7 @@ static struct error *add_user(struct target *target, const char *user)
     return target->threads.count ? NULL : error_new("user %s has no processes", user);
 }
 
-static struct error *choose_cpus(struct target *target, const char *list)
+struct error *target_choose_cpus(struct target *target, const char *list)
 {
     if (!list) {
         vec_each (cpu, &target->online_cpus)
@@ -86,12 +86,12 @@ struct error *target_resolve(struct target *target, const struct target_options 
             notices_add(notices, "watching whole CPUs overrides --per-thread");
         target->kind = TARGET_CPUS;
         vec_push(&target->threads, ANY_THREAD);
-        return choose_cpus(target, options->cpus);
+        return target_choose_cpus(target, options->cpus);
     } else {
         vec_push(&target->threads, workload);
     }
     if (needs_rings && !options->per_thread)
-        return choose_cpus(target, NULL);
+        return target_choose_cpus(target, NULL);
     vec_push(&target->cpus, ANY_CPU);
     return NULL;
 }

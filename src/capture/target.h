@@ -34,3 +34,6 @@ struct target {
 struct error *target_resolve(struct target *target, const struct target_options *options,
                              int workload, bool needs_rings, struct notices *notices) MUST_USE;
 void target_free(struct target *target);
+
+/* Appends the CPUs of a list such as 0-3,8, or with NULL all that are online. */
+struct error *target_choose_cpus(struct target *target, const char *list) MUST_USE;

@@ -21,10 +21,29 @@ static struct error *set_cgroups(void *selection, const char *list)
     return selection_set_cgroups(selection, list);
 }
 
+static struct error *add_pmu_data(void *selection, const char *path)
+{
+    struct pmu_set *pmus = selection_pmus(selection);
+    if (access(path, R_OK))
+        return error_errno("cannot read %s", path);
+    if (pmus->tables)
+        return error_new("it must come before the events that it names");
+    AUTO_FREE char *earlier = pmus->data_paths;
+    pmus->data_paths = earlier ? alloc_format("%s:%s", earlier, path) : alloc_string(path);
+    return NULL;
+}
+
+const struct option pmu_data_options[] = {
+    OPT_EARLY(0, "pmu-data", add_pmu_data, "path",
+              "events and metrics from Linux, Intel, Arm or you"),
+    OPT_END,
+};
+
 const struct option event_options[] = {
     OPT_CALL('e', "event", add_events, "event", "events, such as cycles:u or 'sched:*'"),
     OPT_CALL(0, "filter", add_filter, "filter", "a condition on the tracepoints just before it"),
     OPT_CALL('G', "cgroup", set_cgroups, "name", "watch the events before it only in this cgroup"),
+    {OPTION_TABLE, .table = pmu_data_options},
     OPT_END,
 };
 

@@ -4,9 +4,10 @@
 #include "capture/workload.h"
 #include "cmd/command.h"
 
-extern const struct option event_options[];   /* fill a struct selection */
-extern const struct option target_options[];  /* fill a struct target_options */
-extern const struct option control_options[]; /* fill a struct control */
+extern const struct option event_options[];    /* fill a struct selection */
+extern const struct option pmu_data_options[]; /* the same; they are among the event options */
+extern const struct option target_options[];   /* fill a struct target_options */
+extern const struct option control_options[];  /* fill a struct control */
 
 /* A number of pages, or a size with a unit, rounded up to a power of two. */
 struct error *ring_size_parse(const char *value, size_t *size) MUST_USE;

@@ -7,6 +7,7 @@ struct parser {
     flat_options options;
     words unsupported;
     char **next;
+    bool is_early;
 };
 
 static void flatten_at(const struct option *table, size_t base, flat_options *flat)
@@ -71,7 +72,7 @@ static struct error *apply(struct parser *parser, const struct flat_option *entr
         value = *parser->next++;
     else if (!joined && !option->argument_is_optional)
         error = error_new("it needs a value");
-    if (!error)
+    if (!error && option->is_early == parser->is_early)
         error = store(parser, entry, value, negated);
     return option->name ? error_within(error, "option --%s", option->name)
                         : error_within(error, "option -%c", option->letter);
@@ -173,10 +174,10 @@ static struct error *parse_long(struct parser *parser, const char *word)
     return apply(parser, best.entry, equals ? equals + 1 : NULL, best.negated);
 }
 
-struct error *options_parse(const struct option_syntax *syntax, void *settings, char **argv,
-                            struct parsed_words *rest)
+static struct error *parse_pass(const struct option_syntax *syntax, void *settings, char **argv,
+                                struct parsed_words *rest, bool is_early)
 {
-    struct parser parser = {.settings = settings, .next = argv};
+    struct parser parser = {.settings = settings, .next = argv, .is_early = is_early};
     struct error *error = NULL;
     options_flatten(syntax->options, &parser.options);
     words_split(&parser.unsupported, syntax->unsupported ? syntax->unsupported : "", " ");
@@ -184,7 +185,8 @@ struct error *options_parse(const struct option_syntax *syntax, void *settings, 
     for (bool ended = false; *parser.next && !error;) {
         char *word = *parser.next++;
         if (ended || word[0] != '-' || !word[1]) {
-            argv[rest->count++] = word;
+            if (!is_early)
+                argv[rest->count++] = word;
             ended |= syntax->takes_command;
         } else if (string_equals(word, "--")) {
             ended = true;
@@ -197,10 +199,24 @@ struct error *options_parse(const struct option_syntax *syntax, void *settings, 
                 word[1] == '-' ? parse_long(&parser, word + 2) : parse_letters(&parser, word + 1);
         }
     }
-    argv[rest->count] = NULL;
+    if (!is_early)
+        argv[rest->count] = NULL;
     vec_free(&parser.options);
     words_free(&parser.unsupported);
     return error;
+}
+
+struct error *options_parse(const struct option_syntax *syntax, void *settings, char **argv,
+                            struct parsed_words *rest)
+{
+    AUTO_VEC flat_options flat = {0};
+    options_flatten(syntax->options, &flat);
+    bool has_early = false;
+    vec_each (entry, &flat)
+        has_early |= entry->option->is_early;
+    if (has_early)
+        TRY(parse_pass(syntax, settings, argv, rest, true));
+    return parse_pass(syntax, settings, argv, rest, false);
 }
 
 void options_describe(const struct option *table, struct text *help)

@@ -38,6 +38,7 @@ struct option {
     /* Optional arguments are joined to the option. `accepts` may also claim the next word. */
     bool argument_is_optional;
     bool (*accepts)(const char *word);
+    bool is_early; /* applied before all the others, wherever it stands */
 };
 
 /* Each of these needs SETTINGS defined as the type that the table fills. */
@@ -70,6 +71,10 @@ struct option {
 #define OPT_OPTIONAL(letter, name, function, argument, help)                                       \
     {                                                                                              \
         OPTION_CALLBACK, letter, name, argument, help, 0, function, NULL, true                     \
+    }
+#define OPT_EARLY(letter, name, function, argument, help)                                          \
+    {                                                                                              \
+        OPTION_CALLBACK, letter, name, argument, help, 0, function, .is_early = true               \
     }
 #define OPT_TABLE(member, options)                                                                 \
     {                                                                                              \

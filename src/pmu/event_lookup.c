@@ -1,6 +1,7 @@
 #include "pmu/event_lookup.h"
 
 #include "perfdata/event_name.h"
+#include "pmu/tables.h"
 #include "pmu/terms.h"
 
 #include <linux/hw_breakpoint.h>
@@ -162,13 +163,36 @@ static struct error *unknown_event(struct selection *selection, const struct eve
         vec_each (alias, &pmu->aliases)
             suggestion_offer(&suggestion, alias->name);
     }
+    for (enum tool_event tool = TOOL_DURATION; tool <= TOOL_SYSTEM_TIME; tool++)
+        suggestion_offer(&suggestion, tool_event_names[tool]);
+    for (size_t i = 0; pmus->tables && pmus->core_count && i < pmus->tables->events.count; i++)
+        suggestion_offer(&suggestion, pmus->tables->events.items[i]->alias.name);
+    if (pmus->tables && tables_events_named(pmus->tables, text->head))
+        return error_new("this machine has no event called %s: it lacks the PMU for it",
+                         text->head);
     return suggestion_attach(&suggestion, "",
                              error_new("this machine has no event %scalled %s",
                                        text->terms ? "or PMU " : "", text->head));
 }
 
+static struct error *add_named(struct selection *selection, const struct event_text *text)
+{
+    size_t before = selection->selectors.count;
+    if (text->terms)
+        TRY(add_by_pmu(selection, text));
+    if (selection->selectors.count == before)
+        TRY(add_by_alias(selection, text));
+    return selection->selectors.count == before ? unknown_event(selection, text) : NULL;
+}
+
 struct error *event_lookup(struct selection *selection, const struct event_text *text)
 {
+    if (tool_event_named(text->head) && !strchr(text->head, ':')) {
+        struct selector *selector =
+            selection_add(selection, text->whole, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+        selector->tool = tool_event_named(text->head);
+        return apply_terms(selection, selector, text->terms);
+    }
     if (string_starts(text->head, "mem:"))
         return add_breakpoint(selection, text);
     if (strchr(text->head, ':'))
@@ -176,10 +200,11 @@ struct error *event_lookup(struct selection *selection, const struct event_text 
     struct selector trial = {0};
     if (terms_apply_generic_name(&trial, text->head, NULL))
         return add_generic(selection, text, &trial.attr);
+    /* The tables are read only for a name that sysfs does not have. */
     size_t before = selection->selectors.count;
-    if (text->terms)
-        TRY(add_by_pmu(selection, text));
-    if (selection->selectors.count == before)
-        TRY(add_by_alias(selection, text));
-    return selection->selectors.count == before ? unknown_event(selection, text) : NULL;
+    if (!selection_pmus(selection)->tables && error_discard(add_named(selection, text)))
+        return NULL;
+    selection->selectors.count = before;
+    TRY(pmu_set_load_tables(selection->pmus));
+    return add_named(selection, text);
 }

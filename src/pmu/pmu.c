@@ -1,6 +1,7 @@
 #include "pmu/pmu.h"
 
 #include "base/file.h"
+#include "pmu/tables.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -49,19 +50,38 @@ struct pmu_set *pmu_set_read(void)
     return set;
 }
 
+static void pmu_free(struct pmu *pmu)
+{
+    vec_free(&pmu->cpus);
+    vec_free(&pmu->formats);
+    vec_free(&pmu->aliases);
+    vec_free(&pmu->capabilities);
+    arena_free(&pmu->arena);
+}
+
 void pmu_set_free(struct pmu_set *set)
 {
     if (!set)
         return;
-    vec_each (pmu, &set->all) {
-        vec_free(&pmu->cpus);
-        vec_free(&pmu->formats);
-        vec_free(&pmu->aliases);
-        vec_free(&pmu->capabilities);
-        arena_free(&pmu->arena);
-    }
+    vec_each (pmu, &set->all)
+        pmu_free(pmu);
     vec_free(&set->all);
+    tables_free(set->tables);
+    free(set->data_paths);
     free(set);
+}
+
+struct error *pmu_set_keep_core(struct pmu_set *set, const char *type)
+{
+    size_t kept = 0;
+    vec_each (pmu, &set->all) {
+        if (pmu->is_core && !string_ends(pmu->name, type))
+            pmu_free(pmu);
+        else
+            set->all.items[kept++] = *pmu;
+    }
+    set->all.count = kept;
+    return pmu_set_first_core(set) ? NULL : error_new("this machine has no core of type %s", type);
 }
 
 struct pmu *pmu_set_first_core(const struct pmu_set *set)
@@ -177,7 +197,10 @@ const struct pmu_alias *pmu_find_alias(struct pmu *pmu, const char *name)
     vec_each (alias, &pmu->aliases)
         if (strcasecmp(alias->name, name) == 0)
             return alias;
-    return NULL;
+    const struct table_event *event = pmu->tables ? tables_events_named(pmu->tables, name) : NULL;
+    while (event && !table_entry_suits(event->pmu, event->compatible, pmu))
+        event = event->namesake;
+    return event ? &event->alias : NULL;
 }
 
 const char *pmu_capability(struct pmu *pmu, const char *name)

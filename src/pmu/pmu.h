@@ -40,11 +40,15 @@ struct pmu {
     VEC(struct pmu_format) formats;
     VEC(struct pmu_alias) aliases;
     VEC(struct pmu_capability) capabilities;
+
+    const struct tables *tables; /* more named events; NULL until the set has loaded them */
 };
 
 struct pmu_set {
-    VEC(struct pmu) all; /* by name */
-    size_t core_count;   /* more than one on a hybrid CPU */
+    VEC(struct pmu) all;   /* by name */
+    size_t core_count;     /* more than one on a hybrid CPU */
+    char *data_paths;      /* from --pmu-data, between colons; or NULL */
+    struct tables *tables; /* see pmu_set_load_tables */
 };
 
 const char *sysfs_root(void);
@@ -57,6 +61,9 @@ void pmu_set_free(struct pmu_set *set);
 
 /* NULL if there is none. */
 struct pmu *pmu_set_first_core(const struct pmu_set *set);
+
+/* Drops every kind of core but one, such as "atom". No event may have been looked up yet. */
+struct error *pmu_set_keep_core(struct pmu_set *set, const char *type) MUST_USE;
 
 /* Takes globs, and lets "imc" stand for uncore_imc_0, uncore_imc_1 and the rest. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);

@@ -1,5 +1,19 @@
 #include "pmu/selection.h"
 
+#include <strings.h>
+
+const char *const tool_event_names[] = {"", "duration_time", "user_time", "system_time"};
+
+enum tool_event tool_event_named(const char *name)
+{
+    for (enum tool_event tool = TOOL_DURATION; tool < COUNT_OF(tool_event_names); tool++) {
+        size_t length = strlen(tool_event_names[tool]);
+        if (strncasecmp(name, tool_event_names[tool], length) == 0 && strchr(":", name[length]))
+            return tool;
+    }
+    return TOOL_NONE;
+}
+
 struct selector *selection_add(struct selection *selection, const char *name, u32 type, u64 config)
 {
     vec_push(&selection->selectors,
@@ -53,6 +67,18 @@ void selection_free(struct selection *selection)
     tracefs_close(&selection->tracefs);
     tracepoint_list_free(&selection->tracepoints);
     *selection = (struct selection){0};
+}
+
+bool selector_dissolve_group(struct selector *leader)
+{
+    u32 size = leader->group_size;
+    while (leader->group_size > 1 && !leader[leader->group_size - 1].stays_with_leader) {
+        struct selector *member = &leader[--leader->group_size];
+        member->group_size = 1;
+        member->attr.disabled = leader->attr.disabled;
+        member->attr.enable_on_exec = leader->attr.enable_on_exec;
+    }
+    return leader->group_size < size;
 }
 
 bool selector_is_hardware(const struct selector *selector)

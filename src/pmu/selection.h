@@ -20,6 +20,13 @@ struct selector_terms {
     const char *call_graph, *branch_filter; /* each may be NULL */
 };
 
+/* Times that stat measures itself. To the kernel, each is a dummy event. */
+enum tool_event { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
+extern const char *const tool_event_names[];
+
+enum tool_event tool_event_named(const char *name);
+
 struct selector {
     /* The room past the attr is for fields that are newer than this build's kernel headers. */
     union {
@@ -29,6 +36,7 @@ struct selector {
     const char *name;
     struct pmu *pmu;               /* NULL when the kernel chooses it */
     const struct pmu_alias *alias; /* or NULL */
+    enum tool_event tool;
     struct selector_terms terms;
     const char *filter, *cgroup; /* each may be NULL */
 
@@ -36,13 +44,14 @@ struct selector {
     u32 group_size;
     const char *group_name; /* or NULL */
 
-    bool has_own_name;     /* from a name= term */
-    bool chose_privileges; /* :u, :k or :h */
-    bool most_precise;     /* :P */
-    bool reads_group;      /* :S */
-    bool weak_group;       /* :W */
-    bool on_all_cpus;      /* whatever the target is */
-    bool only_tracks;      /* added by sear, to carry mappings and names while the others are off */
+    bool has_own_name;      /* from a name= term */
+    bool chose_privileges;  /* :u, :k or :h */
+    bool most_precise;      /* :P */
+    bool reads_group;       /* :S */
+    bool weak_group;        /* :W */
+    bool stays_with_leader; /* even when a weak group is broken up */
+    bool on_all_cpus;       /* whatever the target is */
+    bool only_tracks; /* added by sear, to carry mappings and names while the others are off */
 };
 
 /* All zeroes is an empty one. */
@@ -71,6 +80,9 @@ struct error *selection_set_cgroups(struct selection *selection, const char *lis
 struct pmu_set *selection_pmus(struct selection *selection);
 
 void selection_free(struct selection *selection);
+
+/* Makes each member that can be one a group of its own. Returns false if there is none. */
+bool selector_dissolve_group(struct selector *leader);
 
 /* Whether it needs one of the processor's own counters. */
 bool selector_is_hardware(const struct selector *selector);

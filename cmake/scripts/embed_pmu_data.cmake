@@ -1,0 +1,11 @@
+# Writes OUTPUT, a C file that holds each table under DATA.
+file(GLOB_RECURSE names RELATIVE ${DATA} ${DATA}/*.json ${DATA}/*.csv)
+set(source "#include \"pmu/table_formats.h\"\n\nconst struct built_in_file built_in_files[] = {\n")
+foreach(name ${names})
+    file(READ ${DATA}/${name} contents)
+    string(REPLACE "\\" "\\\\" contents "${contents}")
+    string(REPLACE "\"" "\\\"" contents "${contents}")
+    string(REGEX REPLACE "\n *" "\\\\n\"\n\"" contents "${contents}")
+    string(APPEND source "{\"${name}\",\n\"${contents}\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}{0}};\n")

@@ -1,0 +1,4 @@
+#pragma once
+
+/* The rate of x86's time-stamp counter in hertz, to the nearest 100 kHz; 0 on other machines. */
+double tsc_frequency(void);
