@@ -7,6 +7,15 @@
 
 #include <sys/mman.h>
 
+/* libtraceevent drops a token when it gives up on a format. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libtraceevent.so";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 static inline void run_command_line(const char *line, int fd)
 {
     AUTO_FREE char *whole = alloc_format("%s -i /proc/self/fd/%d", line, fd);
