@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "perfdata/tracing_data.h"
+#include "session/trace_bounds.h"
 #include "session/trace_format.h"
 
 #include <traceevent/event-parse.h>
@@ -37,59 +38,6 @@ static void register_strings(struct tep_handle *tep, struct span formats)
     }
 }
 
-/* libtraceevent divides without looking, so a divisor must be a number that is not zero. */
-static bool may_divide_by_zero(const struct tep_print_arg *argument)
-{
-    for (bool may = false; argument; argument = argument->next) {
-        switch (argument->type) {
-        case TEP_PRINT_OP: {
-            const struct tep_print_arg *right = argument->op.right;
-            bool divides = argument->op.op && (*argument->op.op == '/' || *argument->op.op == '%');
-            bool by_number = right && right->type == TEP_PRINT_ATOM && right->atom.atom &&
-                             strtoull(right->atom.atom, NULL, 0);
-            may = (divides && !by_number) || may_divide_by_zero(argument->op.left) ||
-                  may_divide_by_zero(right);
-            break;
-        }
-        case TEP_PRINT_TYPE:
-            may = may_divide_by_zero(argument->typecast.item);
-            break;
-        case TEP_PRINT_FLAGS:
-            may = may_divide_by_zero(argument->flags.field);
-            break;
-        case TEP_PRINT_SYMBOL:
-            may = may_divide_by_zero(argument->symbol.field);
-            break;
-        case TEP_PRINT_HEX:
-        case TEP_PRINT_HEX_STR:
-            may = may_divide_by_zero(argument->hex.field) || may_divide_by_zero(argument->hex.size);
-            break;
-        case TEP_PRINT_INT_ARRAY:
-            may = may_divide_by_zero(argument->int_array.count) ||
-                  may_divide_by_zero(argument->int_array.el_size);
-            break;
-        case TEP_PRINT_FUNC:
-            may = may_divide_by_zero(argument->func.args);
-            break;
-        default:
-            break;
-        }
-        if (may)
-            return true;
-    }
-    return false;
-}
-
-/* The library lists the fields of an event that is marked like this, and says so. */
-static void disarm_formats(struct tep_handle *tep)
-{
-    for (int i = 0; i < tep_get_events_count(tep); i++) {
-        struct tep_event *format = tep_get_event(tep, i);
-        if (!(format->flags & TEP_EVENT_FL_FAILED) && may_divide_by_zero(format->print_fmt.args))
-            format->flags |= TEP_EVENT_FL_FAILED;
-    }
-}
-
 static void parse_formats(struct trace_printer *printer, struct span section)
 {
     trace_printer_free(printer);
@@ -115,7 +63,6 @@ static void parse_formats(struct trace_printer *printer, struct span section)
             if (safe.size)
                 tep_parse_event(tep, safe.data, safe.size, format->system);
         }
-        disarm_formats(tep);
     }
     pthread_mutex_unlock(&parser_lock);
     tracing_data_free(&tracing);
@@ -132,24 +79,6 @@ struct tep_event *trace_printer_format(struct trace_printer *printer, struct wor
     return printer->tep ? tep_find_event(printer->tep, (int)event->attr.config) : NULL;
 }
 
-/* libtraceevent reads fields wherever the format and the data say that they are. */
-static bool fields_fit(struct tep_event *format, const struct tep_format_field *field,
-                       struct span raw)
-{
-    for (; field; field = field->next) {
-        if (field->offset < 0 || field->size < 0 ||
-            (size_t)field->offset + (size_t)field->size > raw.size)
-            return false;
-        if (!(field->flags & TEP_FIELD_IS_DYNAMIC) || field->size != sizeof(u32))
-            continue;
-        u64 place = tep_read_number(format->tep, raw.data + field->offset, sizeof(u32));
-        u64 base = field->flags & TEP_FIELD_IS_RELATIVE ? (u64)field->offset + sizeof(u32) : 0;
-        if (base + (place & 0xffff) + (place >> 16) > raw.size)
-            return false;
-    }
-    return true;
-}
-
 void trace_printer_print(struct trace_printer *printer, struct worker *worker,
                          const struct observation *observation, bool raw, struct text *out)
 {
@@ -157,24 +86,29 @@ void trace_printer_print(struct trace_printer *printer, struct worker *worker,
     struct tep_event *format = trace_printer_format(printer, worker, sample->event);
     if (!format || !sample->raw.size)
         return;
-    if (!fields_fit(format, format->format.common_fields, sample->raw) ||
-        !fields_fit(format, format->format.fields, sample->raw)) {
+    if (!trace_fields_fit(format, sample->raw)) {
         text_add(out, "[damaged tracepoint data]");
         return;
     }
     printer->worker = worker;
     printer->observation = observation;
-    /* A copy, which is aligned and has a NUL after its last string. */
-    AUTO_TEXT data = {0};
-    text_bytes(&data, sample->raw.data, sample->raw.size);
-    text_u64(&data, 0);
+    /* A copy, which is aligned, and has zeroes as far as the library can be led to read. */
+    if (!printer->data)
+        printer->data = alloc_zeroed(TRACE_DATA_ROOM, 1);
+    memcpy(printer->data, sample->raw.data, sample->raw.size);
     struct tep_record record = {
-        .cpu = sample->origin.cpu, .size = (int)sample->raw.size, .data = data.data};
+        .cpu = sample->origin.cpu, .size = (int)sample->raw.size, .data = printer->data};
     trace_seq_reset(printer->sequence);
-    if (raw || tep_data_type(printer->tep, &record) != format->id)
+    /* Even a list of the fields follows the print format, unless that is marked like this. */
+    int flags = format->flags;
+    bool is_bounded = trace_print_is_bounded(format, printer->data);
+    format->flags |= is_bounded ? 0 : TEP_EVENT_FL_FAILED;
+    if (raw || !is_bounded || tep_data_type(printer->tep, &record) != format->id)
         tep_record_print_fields(printer->sequence, &record, format);
     else
         tep_print_event(printer->tep, printer->sequence, &record, "%s", TEP_PRINT_INFO);
+    format->flags = flags;
+    memset(printer->data, 0, sample->raw.size);
     text_bytes(out, printer->sequence->buffer, printer->sequence->len);
 }
 
@@ -183,6 +117,7 @@ void trace_printer_free(struct trace_printer *printer)
     if (printer->sequence)
         trace_seq_destroy(printer->sequence);
     free(printer->sequence);
+    free(printer->data);
     if (printer->tep)
         tep_free(printer->tep);
     *printer = (struct trace_printer){0};

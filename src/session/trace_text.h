@@ -7,6 +7,7 @@ struct trace_printer {
     struct tep_handle *tep;
     const void *parsed_section; /* the tracing data that `tep` was made from */
     struct trace_seq *sequence;
+    u8 *data;
     struct worker *worker;
     const struct observation *observation; /* the sample being printed, for kernel symbols */
 };

@@ -86,20 +86,32 @@ def test_a_claimed_size_costs_no_memory(sear):
     assert b"recovered 1 samples" in result.stderr
 
 
-@pytest.mark.parametrize(
-    "argument",
-    [
-        "(" * 200_000 + "REC->pid" + ")" * 200_000,
-        "REC->pid" + " + 1" * 200_000,
-        "- " * 200_000 + "REC->pid",
-        '__print_symbolic(REC->pid, {1 / 0, "x"})',
-        '__print_flags(REC->pid, "|", {1 % (1 - 1), "x"})',
-    ],
-    ids=["nested", "long", "signs", "constant quotient", "constant remainder"],
-)
-def test_a_hostile_tracepoint_format_gives_the_fields(sear, argument):
+HOSTILE_FORMATS = {
+    "nested": '"%d", ' + "(" * 200_000 + "REC->pid" + ")" * 200_000,
+    "long": '"%d", REC->pid' + " + 1" * 200_000,
+    "signs": '"%d", ' + "- " * 200_000 + "REC->pid",
+    "constant quotient": '"%s", __print_symbolic(REC->pid, {1 / 0, "x"})',
+    "constant remainder": '"%s", __print_flags(REC->pid, "|", {1 % (1 - 1), "x"})',
+    "many bytes": '"%s", __print_hex(REC->comm, 1000000000)',
+    "computed bytes": '"%s", __print_hex_str(REC->comm, REC->pid << 24)',
+    "many elements": '"%s", __print_array(REC->comm, 100000000, 8)',
+    "wide": '"%1000000000d", REC->pid',
+    "wide by argument": '"%% %d %*d", 1, 2000000000, REC->pid',
+}
+
+
+def test_a_length_from_the_sample_is_followed(sear):
     recording = examples.sleeping()
-    hostile = examples.tracepoint_format("sched_switch", 1, f'"%s", {argument}')
+    usual = '"%s %*d", __print_hex(REC->comm, REC->pid / 2), REC->pid, 1'
+    text = examples.tracepoint_format("sched_switch", 1, usual)
+    recording.features[Feature.TRACING_DATA] = perfdata.tracing_data("sched", text)
+    assert "61 70 70       1" in sear("script", "-i", recording.save()).stdout
+
+
+@pytest.mark.parametrize("kind", HOSTILE_FORMATS)
+def test_a_hostile_tracepoint_format_gives_the_fields(sear, kind):
+    recording = examples.sleeping()
+    hostile = examples.tracepoint_format("sched_switch", 1, HOSTILE_FORMATS[kind])
     recording.features[Feature.TRACING_DATA] = perfdata.tracing_data("sched", hostile)
     options = dict(preexec_fn=capped, env={"SEAR_WORKERS": "2"})
     assert "pid=7 comm=app" in sear("script", "-i", recording.save(), **options).stdout

@@ -107,6 +107,12 @@ static struct error *run(struct invocation *invocation, void *parsed)
     struct stat input;
     if (is_stdin ? fstat(STDIN_FILENO, &input) : stat(path, &input))
         return error_errno("%s", path);
+    AUTO_FREE char *kernel_copy = alloc_format("%s/kcore_dir", path);
+    if (access(kernel_copy, F_OK) == 0)
+        notices_add(
+            &invocation->notices,
+            "%s was not copied; to keep it, put it in a folder with the new file, named data",
+            kernel_copy);
     /* Ctrl-C also reaches the recorder, which then ends the stream. A second one ends this too. */
     if (reader_is_stream(analysis.session->reader))
         sigaction(SIGINT,

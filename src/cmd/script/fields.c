@@ -152,6 +152,11 @@ static struct error *drop_absent_fields(const struct event *event, u64 wanted, u
         const char *fix = known_fields[i].fix;
         if (!known_fields[i].needs || event->attr.sample_type & known_fields[i].needs)
             continue;
+        /* perf2bolt asks for this field regardless, and goes on only if it gets these words. */
+        if (wanted & BIT(i) & FIELD(ADDR))
+            return error_new("Samples for '%s' event do not have ADDR attribute set. Cannot print "
+                             "'addr' field. Record with %s",
+                             event->name, fix);
         if (wanted & BIT(i))
             return error_new("the samples of '%s' do not have the field '%s'%s%s", event->name,
                              known_fields[i].name, fix ? "; record with " : "", fix ? fix : "");
