@@ -15,6 +15,7 @@ from support.paths import BUILD
 from support.perfdata import Event, Feature, Record, Recording, record, u32, u64
 
 READERS = ("script", "report", "evlist", "buildid-list", "inject")
+ZSTD_FRAME = b"\x28\xb5\x2f\xfd\x00\x58"
 RECORDING = examples.every_field().as_file()
 WRONG_FILES = {
     "is empty": b"",
@@ -59,14 +60,14 @@ def test_a_compression_bomb_is_refused(sear):
     # Each 4-byte block is 128 KiB of the byte 1, which reads as records of 257 bytes.
     block = u32(128 * 1024 << 3 | 2)[:3] + b"\1"
     recording = Recording()
-    recording.data = record(Record.COMPRESSED, b"\x28\xb5\x2f\xfd\x00\x58" + block * 4000)
+    recording.data = record(Record.COMPRESSED, ZSTD_FRAME + block * 4000)
     recording.data += record(Record.COMPRESSED, block * 16000) * 50
     assert "over the limit" in refusal(sear, recording.as_file())
 
 
 def test_compression_inside_compression_is_not_followed(sear):
     def packed(data):
-        return record(Record.COMPRESSED, b"\x28\xb5\x2f\xfd\x00\x58" + u32(len(data) << 3)[:3] + data)
+        return record(Record.COMPRESSED, ZSTD_FRAME + u32(len(data) << 3)[:3] + data)
 
     recording = Recording(data=packed(packed(record(Record.FINISHED_ROUND))))
     assert "compressed data inside" in sear("script", "-i", recording.save()).stderr

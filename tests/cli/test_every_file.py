@@ -136,7 +136,8 @@ def test_the_kernels_own_deferred_stacks_are_joined(sear, build):
 
 @pytest.mark.parametrize("protobuf_symbols", [False, True])
 def test_simpleperfs_names_ids_and_symbols_are_used(sear, protobuf_symbols):
-    result = sear("script", "-F", "event,ip,sym,symoff", "-i", examples.from_simpleperf(protobuf_symbols).save())
+    examples.from_simpleperf(protobuf_symbols).save()
+    result = sear("script", "-F", "event,ip,sym,symoff")
     assert [line.split()[::2] for line in result.stdout.splitlines()] == [
         ["cpu-cycles:", "draw+0x8"],
         ["task-clock:", "schedule+0x8"],

@@ -94,7 +94,8 @@ def test_build_ids_are_added(sear, perf, build, can_record, option, output):
     wanted = sear("buildid-list", "-i", spin).stdout.strip()
     record_without_ids(sear, spin)
     assert wanted not in sear("buildid-list").stdout
-    result = sear("inject", option, "-i", "perf.data", "-o", output.replace("pipe", "-"), text=False)
+    destination = output.replace("pipe", "-")
+    result = sear("inject", option, "-i", "perf.data", "-o", destination, text=False)
     Path("pipe").write_bytes(result.stdout)
     if option.startswith("--mmap2"):
         assert f"<{wanted}>" in perf("script", "--show-mmap-events", "-i", output).stdout
@@ -111,7 +112,8 @@ def test_a_binary_that_was_replaced_gets_no_build_id(sear, build, can_record):
     Path("new").write_bytes(build("spin.c", "-O2").read_bytes())
     os.rename("new", "app")
     result = sear("inject", "-b", "-i", "perf.data", "-o", "copy")
-    assert sear("buildid-list", "-i", "app").stdout.strip() not in sear("buildid-list", "-i", "copy").stdout
+    new_id = sear("buildid-list", "-i", "app").stdout.strip()
+    assert new_id not in sear("buildid-list", "-i", "copy").stdout
     assert "replaced" in result.stderr
 
 
@@ -163,6 +165,6 @@ def test_output_is_not_appended_to_the_input(sear):
     original = Path(examples.every_field().save()).read_bytes()
     with open("perf.data", "ab") as same:
         command = sear.words("inject", "-i", "perf.data")
-        result = subprocess.run(command, stdout=same, stderr=subprocess.PIPE, text=True, check=False)
-    assert result.returncode == 1 and "is the input" in result.stderr
+        result = subprocess.run(command, stdout=same, stderr=subprocess.PIPE, check=False)
+    assert result.returncode == 1 and b"is the input" in result.stderr
     assert Path("perf.data").read_bytes() == original

@@ -1,4 +1,4 @@
-"""Recordings that were killed, cut or starved of room, and files that change while they are read."""
+"""Recordings that were killed, cut or starved of room, and files that shrink while being read."""
 
 import os
 import resource
@@ -27,7 +27,8 @@ def killed(tool, *options, size=30_000):
 @pytest.mark.parametrize("options", [[], ["-z"], ["--aio"]])
 @pytest.mark.parametrize("writer", ["sear", "perf"])
 def test_a_killed_recording_is_read_and_written_out_whole(sear, perf, can_record, writer, options):
-    killed(sear if writer == "sear" else perf, "-e", "cpu-clock", "-F", "20000", "-m", "4", *options)
+    recorder = sear if writer == "sear" else perf
+    killed(recorder, "-e", "cpu-clock", "-F", "20000", "-m", "4", *options)
     result = sear("script", "-G", "-F", "tid,time,ip")
     recovered = result.stdout.splitlines()
     assert len(recovered) > 50 and f"recovered {len(recovered)} samples" in result.stderr
@@ -96,8 +97,8 @@ def large_recording(count=100_000):
 @pytest.mark.parametrize("command", ["script", "inject"])
 def test_a_file_that_shrinks_gives_an_error(sear, command):
     path = large_recording(400_000)
-    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | {"SEAR_WORKERS": "2"})
-    with running(sear, command, "-i", path, **pipes) as process:
+    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    with running(sear, command, "-i", path, **pipes, env=os.environ | {"SEAR_WORKERS": "2"}) as process:
         # The pipe is now full, which holds the reader near the start of the file.
         process.stdout.read(1)
         os.truncate(path, 5000)

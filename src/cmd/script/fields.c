@@ -155,7 +155,7 @@ static struct error *drop_absent_fields(const struct event *event, u64 wanted, u
         /* perf2bolt asks for this field regardless, and goes on only if it gets these words. */
         if (wanted & BIT(i) & FIELD(ADDR))
             return error_new("Samples for '%s' event do not have ADDR attribute set. Cannot print "
-                             "'addr' field. Record with %s",
+                             "'addr' field. To have it, record with %s",
                              event->name, fix);
         if (wanted & BIT(i))
             return error_new("the samples of '%s' do not have the field '%s'%s%s", event->name,
