@@ -2,9 +2,9 @@
 
 #include "perfdata/features.h"
 #include "perfdata/records.h"
+#include "pmu/intel_pt.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,7 +14,7 @@ struct error *aux_trace_map(struct aux_trace *trace, const struct aux_options *o
                             const struct counters *counters, const struct rings *rings)
 {
     vec_each (counter, &counters->all)
-        trace->counter = counter->selector->is_tracer ? counter : trace->counter;
+        trace->counter = selector_is_tracer(counter->selector) ? counter : trace->counter;
     trace->options = *options;
     for (size_t i = 0; trace->counter && i < rings->all.count; i++) {
         const struct ring *ring = &rings->all.items[i];

@@ -13,15 +13,10 @@
 
 enum { SWITCHES_OF_TASKS = 2, SWITCHES_OF_CPUS };
 
-static bool is_tracer(const struct selector *selector)
-{
-    return selector_is_on(selector, "intel_pt") || selector_is_on(selector, "intel_bts");
-}
-
 struct selector *aux_find_event(const struct selection *selection)
 {
     vec_each (selector, &selection->selectors)
-        if (is_tracer(selector))
+        if (selector_is_tracer(selector))
             return selector;
     return NULL;
 }
@@ -56,7 +51,7 @@ struct error *aux_prepare(struct selection *selection, struct aux_options *optio
                    ? error_new("-S and -m,PAGES are for a hardware trace, such as -e intel_pt//u")
                    : NULL;
     vec_each (selector, &selection->selectors)
-        if (selector != tracer && is_tracer(selector))
+        if (selector != tracer && selector_is_tracer(selector))
             return error_new("only one event can be a hardware trace");
     if (selector_is_on(tracer, "intel_pt"))
         TRY(intel_pt_check(tracer));
@@ -66,7 +61,6 @@ struct error *aux_prepare(struct selection *selection, struct aux_options *optio
         options->ring_size = geteuid() ? ORDINARY_RING_SIZE : PRIVILEGED_RING_SIZE;
     while (options->snapshot_size > options->ring_size)
         options->ring_size *= 2;
-    tracer->is_tracer = true;
     tracer->attr.aux_watermark = options->snapshots ? 0 : (u32)(options->ring_size / 4);
     move_group_to_front(selection, tracer);
     return NULL;

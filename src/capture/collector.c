@@ -17,6 +17,12 @@ static void observe(struct collector *collector, const struct event *event,
     } else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
         if (collector->binaries)
             binaries_observe(collector->binaries, record);
+    } else if (record->type == PERF_RECORD_AUX) {
+        struct cursor body = record_cursor(record);
+        cursor_skip(&body, 2 * sizeof(u64));
+        bool is_truncated = cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED;
+        collector->trace_was_stopped |= is_truncated;
+        collector->trace_gaps += is_truncated;
     } else {
         census_observe(&collector->census, event, record);
     }
@@ -121,6 +127,7 @@ struct error *collector_drain(struct collector *collector)
             if (!ring->backward)
                 TRY(copy_ring(collector, ring));
     }
+    TRY(aux_trace_drain(collector->aux, collector->writer));
     /* A round promises that nothing much older will follow, and a snapshot would break that. */
     if (collector->census.total_records == before || collector->rings->has_backward)
         return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sort.h"
+#include "capture/aux_trace.h"
 #include "capture/binaries.h"
 #include "capture/live_unwind.h"
 #include "capture/rings.h"
@@ -10,11 +11,14 @@
 
 struct collector {
     struct rings *rings;
+    struct aux_trace *aux;
+    bool trace_was_stopped;         /* by the kernel, because its ring was full */
     struct recording *layout;       /* the events as the kernel has them */
     struct binaries *binaries;      /* NULL when build ids are not wanted */
     struct writer *writer;          /* the owner replaces it when the output is switched */
     struct live_unwinder *unwinder; /* or NULL */
     struct census census;
+    u64 trace_gaps;
     u64 first_sample_time, last_sample_time; /* 0 until there is one */
     keyed_vec queue, scratch;
     struct text buffer;

@@ -43,7 +43,7 @@ struct error *control_open(struct control *control, const char *specification)
 struct error *control_set_delay(struct control *control, const char *delay)
 {
     control->toggle_times.count = 0;
-    control->starts_off = !string_equals(delay, "0");
+    control->has_switched_off = control->starts_off = !string_equals(delay, "0");
     if (string_equals(delay, "-1") || !control->starts_off)
         return NULL;
     AUTO_WORDS times = {0};
@@ -88,20 +88,22 @@ void control_receive(struct control *control)
         text_char(pending, '\n');
 }
 
-static void switch_all(const struct counters *counters, bool on, struct text *messages)
+static void switch_all(struct control *control, const struct counters *counters, bool on,
+                       struct text *messages)
 {
+    control->has_switched_off = !on;
     counters_switch(counters, NULL, on);
     text_add(messages, on ? "Events enabled\n" : "Events disabled\n");
 }
 
-static enum control_request obey(const words *command, const struct counters *counters,
-                                 struct text *messages)
+static enum control_request obey(struct control *control, const words *command,
+                                 const struct counters *counters, struct text *messages)
 {
     const char *verb = command->items[0], *name = command->count > 1 ? command->items[1] : NULL;
     bool on = string_equals(verb, "enable");
     if (on || string_equals(verb, "disable")) {
         if (!name)
-            switch_all(counters, on, messages);
+            switch_all(control, counters, on, messages);
         else if (counters_switch(counters, name, on))
             text_format(messages, "Event %s %sd\n", name, verb);
         else
@@ -136,7 +138,7 @@ enum control_request control_next(struct control *control, const struct counters
         pending->size -= length;
         memmove(pending->data, pending->data + length, pending->size);
         if (command.count)
-            return obey(&command, counters, messages);
+            return obey(control, &command, counters, messages);
     }
 }
 
@@ -154,7 +156,7 @@ u64 control_follow_schedule(struct control *control, u64 elapsed, const struct c
         u64 time = control->toggle_times.items[control->toggles_done];
         if (time > elapsed)
             return time - elapsed;
-        switch_all(counters, control->toggles_done % 2 == 0, messages);
+        switch_all(control, counters, control->toggles_done % 2 == 0, messages);
     }
     return UINT64_MAX;
 }

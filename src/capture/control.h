@@ -12,7 +12,8 @@ struct control {
     struct text pending;
 
     bool starts_off;
-    u64_vec toggle_times; /* from the start; the first switches the events on */
+    bool has_switched_off; /* all events are off just now */
+    u64_vec toggle_times;  /* from the start; the first switches the events on */
     size_t toggles_done;
 };
 

@@ -27,6 +27,50 @@ static struct error *open_stdout(struct data_file *file)
     return file->fd < 0 ? error_errno("cannot write to standard output") : NULL;
 }
 
+/* Only what a recording's folder holds is removed: anything else makes this fail. */
+static void remove_backup(const char *path)
+{
+    static const char *const parts[] = {"/kcore_dir/kcore", "/kcore_dir/kallsyms",
+                                        "/kcore_dir/modules", "/kcore_dir", "/data"};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(parts) && !lstat(path, &status) && S_ISDIR(status.st_mode);
+         i++) {
+        AUTO_FREE char *part = alloc_format("%s%s", path, parts[i]);
+        remove(part);
+    }
+    remove(path);
+}
+
+static bool holds_recording(const char *folder)
+{
+    AUTO_FREE char *data = alloc_format("%s/data", folder);
+    AUTO_FREE char *kernel = alloc_format("%s/kcore_dir", folder);
+    return file_is_regular(data) && access(kernel, F_OK) == 0;
+}
+
+static struct error *move_aside(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) ||
+        !(S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size)))
+        return NULL;
+    if (S_ISDIR(status.st_mode) && !holds_recording(path))
+        return error_new("%s is a folder; name a file with -o", path);
+    AUTO_FREE char *backup = alloc_format("%s.old", path);
+    if (S_ISDIR(status.st_mode) || holds_recording(backup))
+        remove_backup(backup);
+    return rename(path, backup) ? error_errno("cannot move the earlier %s to %s", path, backup)
+                                : NULL;
+}
+
+struct error *data_file_open_in_folder(struct data_file *file, const char *folder)
+{
+    AUTO_FREE char *path = alloc_format("%s/data", folder);
+    TRY(move_aside(folder));
+    return mkdir(folder, 0700) ? error_errno("cannot create %s", folder)
+                               : data_file_open(file, path);
+}
+
 struct error *data_file_open(struct data_file *file, const char *path)
 {
     free(file->path);
@@ -34,14 +78,9 @@ struct error *data_file_open(struct data_file *file, const char *path)
     if (data_file_means_stdout(path))
         return open_stdout(file);
     path = file->path = alloc_string(path ? path : "perf.data");
+    TRY(move_aside(path));
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
-        return error_new("%s is a folder; name a file with -o", path);
-    file->is_stream = exists && !S_ISREG(status.st_mode);
-    AUTO_FREE char *backup = alloc_format("%s.old", path);
-    if (exists && !file->is_stream && status.st_size && rename(path, backup))
-        return error_errno("cannot move the earlier %s to %s", path, backup);
+    file->is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     file->fd = open(path, O_CLOEXEC | (file->is_stream ? O_WRONLY : O_RDWR | O_CREAT), 0600);
     if (file->fd < 0)
         return error_errno("cannot create %s", path);

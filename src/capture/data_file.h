@@ -16,6 +16,9 @@ bool data_file_means_stdout(const char *path);
 /* An earlier recording under that name becomes NAME.old. */
 struct error *data_file_open(struct data_file *file, const char *path) MUST_USE;
 
+/* Does the same with a folder, in which the recording is called "data". */
+struct error *data_file_open_in_folder(struct data_file *file, const char *folder) MUST_USE;
+
 /* Renames the file after the time of day. Only the newest `keep` such files stay, unless that is 0.
  */
 struct error *data_file_add_date(struct data_file *file, u64 keep) MUST_USE;

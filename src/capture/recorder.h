@@ -31,6 +31,8 @@ struct recorder_options {
     struct target_options target;
     struct sampling_options sampling;
     struct control control;
+    struct aux_options aux;
+    bool copies_kernel;  /* the path is then a folder */
     char **command;      /* NULL for none */
     char **command_line; /* for the header */
     size_t ring_size;
@@ -57,6 +59,7 @@ struct recorder {
     struct target target;
     struct counters counters;
     struct rings rings;
+    struct aux_trace aux;
     struct binaries binaries;
     struct collector collector;
     struct recording *recording; /* as it is stored */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "capture/host_features.h"
+#include "capture/kcore_copy.h"
 #include "capture/signals.h"
 #include "jit/format.h"
 #include "object/cache.h"
@@ -60,6 +61,7 @@ static struct error *prepare_collector(struct recorder *recorder)
     const struct recorder_options *options = recorder->options;
     struct collector *collector = &recorder->collector;
     collector->rings = &recorder->rings;
+    collector->aux = &recorder->aux;
     TRY(list_events(&recorder->counters, false, &collector->layout));
     vec_each (selector, &options->selection.selectors)
         if (!collector->unwinder && sampling_unwinds(&selector->attr))
@@ -71,13 +73,22 @@ static struct error *prepare_collector(struct recorder *recorder)
     return NULL;
 }
 
-static bool traces_instructions(const struct selector *selector)
+static struct error *prepare_trace(struct recorder_options *options)
 {
-    static const char *const tracers[] = {"intel_pt", "intel_bts", "cs_etm", "arm_spe"};
-    for (size_t i = 0; selector->pmu && i < COUNT_OF(tracers); i++)
-        if (string_starts(selector->pmu->name, tracers[i]))
-            return true;
-    return false;
+    vec_each (selector, &options->selection.selectors)
+        if (selector->pmu && (string_starts(selector->pmu->name, "cs_etm") ||
+                              string_starts(selector->pmu->name, "arm_spe")))
+            return error_new("recording %s is not implemented", selector->pmu->name);
+    if (options->copies_kernel)
+        TRY(kcore_check());
+    TRY(aux_prepare(&options->selection, &options->aux));
+    if (!aux_find_event(&options->selection))
+        return NULL;
+    if (options->sampling.clockid.given)
+        return error_new("a hardware trace has times from the TSC, so it does not go with -k");
+    /* This tells a runtime to stamp its JIT code with the TSC too. */
+    setenv(JITDUMP_CYCLES_VARIABLE, "1", true);
+    return NULL;
 }
 
 /*
@@ -89,8 +100,6 @@ static void choose_clock(struct recorder_options *options)
     const char *cycles = getenv(JITDUMP_CYCLES_VARIABLE);
     bool keeps =
         options->sampling.keeps_kernel_clock || (cycles && *cycles && !string_equals(cycles, "0"));
-    vec_each (selector, &options->selection.selectors)
-        keeps |= traces_instructions(selector);
     if (!keeps && !options->sampling.clockid.given)
         options->sampling.clockid = (struct optional_number){true, CLOCK_MONOTONIC};
 }
@@ -100,6 +109,7 @@ struct error *recorder_open(struct recorder *recorder, struct recorder_options *
 {
     *recorder =
         (struct recorder){.options = options, .notices = notices, .file.fd = -1, .signal_fd = -1};
+    TRY(prepare_trace(options));
     if (options->command)
         TRY(workload_prepare(&recorder->workload, options->command,
                              !options->stream_fd && data_file_means_stdout(options->path)));
@@ -111,6 +121,7 @@ struct error *recorder_open(struct recorder *recorder, struct recorder_options *
     TRY(sampling_configure(&options->selection, &options->sampling, &recorder->target, notices));
     TRY(counters_open(&recorder->counters, &options->selection, &recorder->target, notices));
     TRY(rings_map(&recorder->rings, &recorder->counters, options->ring_size));
+    TRY(aux_trace_map(&recorder->aux, &options->aux, &recorder->counters, &recorder->rings));
     TRY(list_events(&recorder->counters, true, &recorder->recording));
     TRY(add_features(recorder));
     return prepare_collector(recorder);
@@ -122,6 +133,7 @@ void recorder_close(struct recorder *recorder)
     writer_free(recorder->collector.writer);
     collector_free(&recorder->collector);
     binaries_free(&recorder->binaries);
+    aux_trace_unmap(&recorder->aux);
     rings_unmap(&recorder->rings);
     counters_close(&recorder->counters);
     target_free(&recorder->target);

@@ -1,6 +1,7 @@
 #include "capture/recorder_part.h"
 
 #include "capture/describe.h"
+#include "capture/kcore_copy.h"
 #include "capture/proc.h"
 #include "perfdata/features.h"
 
@@ -65,8 +66,12 @@ struct error *recorder_part_begin(struct recorder *recorder)
     struct collector *collector = &recorder->collector;
     if (options->stream_fd)
         *file = (struct data_file){options->stream_fd, alloc_string("-"), true};
+    else if (options->copies_kernel)
+        TRY(data_file_open_in_folder(file, options->path));
     else
         TRY(data_file_open(file, options->path));
+    if (options->copies_kernel)
+        TRY(kcore_copy(options->path));
     if (file->is_stream && (options->dated_name || output_switch_is_set(&options->output_switch)))
         return error_new("--switch-output and --timestamp-filename need a file, not a stream");
     struct writer_options format = {
@@ -78,6 +83,7 @@ struct error *recorder_part_begin(struct recorder *recorder)
     AUTO_TEXT records = {0};
     rings_encode_time_conversion(&recorder->rings, &records);
     rings_encode_index(&recorder->rings, &recorder->counters, &records);
+    aux_trace_describe(&recorder->aux, &recorder->counters, &records);
     return writer_add(collector->writer, text_span(&records));
 }
 
@@ -86,6 +92,9 @@ struct error *recorder_part_seal(struct recorder *recorder, bool is_last)
     struct collector *collector = &recorder->collector;
     TRY(collector_snapshot(collector));
     TRY(collector_drain(collector));
+    if (is_last && recorder->options->aux.snapshot_at_exit)
+        TRY(aux_trace_snapshot(&recorder->aux, collector->writer, false));
+    aux_trace_store_index(&recorder->aux, recorder->recording);
     if (recorder->options->describes_last)
         TRY(recorder_part_describe(recorder));
     if (is_last)
@@ -99,8 +108,9 @@ struct error *recorder_part_seal(struct recorder *recorder, bool is_last)
 static struct error *add_build_ids(struct recorder *recorder, bool is_last)
 {
     const struct recorder_options *options = recorder->options;
-    /* Finding the callers in stack dumps would take longer than saving every binary. */
+    /* Finding the code in traces or stack dumps would take longer than saving every binary. */
     bool takes_all = options->all_build_ids || recorder->file.dated.count ||
+                     recorder->aux.counter ||
                      recording_sample_type(recorder->recording) & PERF_SAMPLE_STACK_USER;
     if (options->no_build_ids || recorder->file.is_stream)
         return NULL;

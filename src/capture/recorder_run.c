@@ -17,7 +17,7 @@ struct loop {
     VEC(struct pollfd) watched;
     struct text messages;
     u64 start_time, part_start_time;
-    bool stops, switches;
+    bool stops, switches, takes_snapshot;
 };
 
 static void announce(struct loop *loop)
@@ -79,8 +79,9 @@ static void watch_everything(struct loop *loop)
     vec_push(&loop->watched, {recorder->file.is_stream ? recorder->file.fd : -1, 0});
     vec_each (counter, &recorder->counters.all)
         vec_each (descriptor, &counter->descriptors)
-            vec_push(&loop->watched,
-                     {descriptor->fd, counter->selector->attr.write_backward ? 0 : POLLIN});
+            if (!counter->selector->on_whole_cpus)
+                vec_push(&loop->watched,
+                         {descriptor->fd, counter->selector->attr.write_backward ? 0 : POLLIN});
 }
 
 /* An event hangs up when its thread, and every thread that inherited it, has ended. */
@@ -100,6 +101,7 @@ static void take_signals(struct loop *loop)
     for (int number; (number = signals_next(recorder->signal_fd));) {
         if (number == SIGUSR2) {
             loop->switches |= recorder->options->output_switch.on_signal;
+            loop->takes_snapshot = true;
         } else if (number == SIGCHLD) {
             loop->stops |= workload_has_ended(&recorder->workload);
         } else {
@@ -109,18 +111,35 @@ static void take_signals(struct loop *loop)
     }
 }
 
-static void take_commands(struct loop *loop)
+static struct error *tend_trace(struct loop *loop)
+{
+    struct recorder *recorder = loop->recorder;
+    struct collector *collector = &recorder->collector;
+    bool is_on = !recorder->options->control.has_switched_off;
+    if (collector->trace_was_stopped && is_on && recorder->aux.counter)
+        counter_switch(recorder->aux.counter, true);
+    collector->trace_was_stopped = false;
+    if (!loop->takes_snapshot)
+        return NULL;
+    loop->takes_snapshot = false;
+    return aux_trace_snapshot(&recorder->aux, collector->writer, is_on);
+}
+
+static struct error *take_commands(struct loop *loop)
 {
     struct control *control = &loop->recorder->options->control;
     control_receive(control);
     for (enum control_request request;
          (request = control_next(control, &loop->recorder->counters, &loop->messages));) {
         loop->stops |= request == CONTROL_STOP;
-        if (request == CONTROL_SNAPSHOT)
-            text_add(&loop->messages, "there is no hardware trace to take a snapshot of\n");
+        loop->takes_snapshot |= request == CONTROL_SNAPSHOT;
+        if (request == CONTROL_SNAPSHOT && !loop->recorder->options->aux.snapshots)
+            text_add(&loop->messages, "there is no snapshot to take without -S\n");
+        TRY(tend_trace(loop));
         announce(loop);
         control_acknowledge(control);
     }
+    return NULL;
 }
 
 static struct error *await_news(struct loop *loop)
@@ -140,7 +159,7 @@ static struct error *await_news(struct loop *loop)
     if (watched[WATCH_SIGNALS].revents)
         take_signals(loop);
     if (watched[WATCH_CONTROL].revents)
-        take_commands(loop);
+        TRY(take_commands(loop));
     forget_ended_events(loop);
     if (!watched[WATCH_OUTPUT].revents || loop->stops)
         return NULL;
@@ -181,6 +200,7 @@ static struct error *record(struct loop *loop)
     while (!loop->stops) {
         TRY(await_news(loop));
         TRY(collector_drain(&recorder->collector));
+        TRY(tend_trace(loop));
         TRY(check_limits(loop));
         TRY(writer_flush(recorder->collector.writer));
     }
@@ -202,5 +222,10 @@ struct error *recorder_run(struct recorder *recorder)
     if (error)
         return error_first(error, data_file_close(&recorder->file));
     census_explain(&recorder->collector.census, recorder->notices);
+    if (recorder->collector.trace_gaps)
+        notices_add(recorder->notices,
+                    "the trace has %" PRIu64 " gaps, where its buffer was full; record with a "
+                                             "larger -m,PAGES, or trace less with --filter",
+                    recorder->collector.trace_gaps);
     return recorder_part_end(recorder, true);
 }

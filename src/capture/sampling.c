@@ -3,8 +3,10 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "capture/branch_filter.h"
+#include "pmu/intel_pt.h"
 
 #include <elf.h>
+#include <unistd.h>
 
 #define DEFAULT_FREQUENCY 4000
 #define DWARF_DUMP_SIZE 8192
@@ -191,6 +193,13 @@ static struct error *configure_event(struct selector *selector,
                                      const struct target *target, struct notices *notices)
 {
     struct perf_event_attr *attr = &selector->attr;
+    if (selector_is_tracer(selector)) {
+        attr->sample_period = 1;
+        attr->exclude_kernel |= options->all_user;
+        attr->exclude_user |= options->all_kernel;
+        set_common(selector, options, target);
+        return NULL;
+    }
     set_rate(selector, options);
     TRY(limit_frequency(attr, options->strict_frequency, notices));
     attr->write_backward = term_or(selector->terms.overwrite, options->overwrite);
@@ -257,6 +266,26 @@ static struct selector *add_tracker(struct selection *selection,
     return tracker;
 }
 
+/* A CPU's trace is of whichever thread is running, and only switch records say which that is. */
+static struct selector *add_trace_trackers(struct selection *selection,
+                                           const struct sampling_options *options,
+                                           const struct target *target)
+{
+    bool per_cpu = target->cpus.items[0] != ANY_CPU;
+    bool may_watch_cpus =
+        !geteuid() || file_read_number(2, "/proc/sys/kernel/perf_event_paranoid") <= 0;
+    bool watches_cpus = per_cpu && target->kind != TARGET_CPUS && may_watch_cpus;
+    if (watches_cpus) {
+        struct selector *switches = add_tracker(selection, options, target);
+        switches->on_whole_cpus = switches->attr.context_switch = true;
+        switches->attr.disabled = switches->attr.enable_on_exec = false;
+    }
+    struct selector *tracker = add_tracker(selection, options, target);
+    tracker->attr.context_switch = per_cpu && !watches_cpus;
+    tracker->attr.text_poke = !selection->selectors.items[0].attr.exclude_kernel;
+    return tracker;
+}
+
 static void set_tracking(struct perf_event_attr *attr, const struct sampling_options *options)
 {
     attr->task = attr->comm = attr->comm_exec = attr->mmap = attr->mmap2 = attr->ksymbol = true;
@@ -264,7 +293,7 @@ static void set_tracking(struct perf_event_attr *attr, const struct sampling_opt
     attr->bpf_event = !options->no_bpf_event;
     attr->namespaces = options->namespaces;
     attr->cgroup = options->cgroups;
-    attr->context_switch = options->context_switches;
+    attr->context_switch |= options->context_switches;
 }
 
 /* A reader must find the id before it knows the event, so the id has one place in all of them. */
@@ -292,13 +321,21 @@ struct error *sampling_configure(struct selection *selection,
 {
     if (!selection->selectors.count)
         TRY(selection_parse(selection, "cycles:P"));
+    bool traces = selector_is_tracer(&selection->selectors.items[0]);
+    struct sampling_options for_trace = *options;
+    if (traces) {
+        for_trace.added_fields |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME |
+                                  (target->cpus.items[0] == ANY_CPU ? 0 : PERF_SAMPLE_CPU);
+        options = &for_trace;
+    }
     vec_each (selector, &selection->selectors)
         TRY(error_within(configure_event(selector, options, target, notices), "%s",
                          selector->name));
     vec_each (selector, &selection->selectors)
         if (selector->group_size)
             configure_group_reading(selector);
-    struct selector *tracking = needs_tracker(selection, options, target)
+    struct selector *tracking = traces ? add_trace_trackers(selection, options, target)
+                                : needs_tracker(selection, options, target)
                                     ? add_tracker(selection, options, target)
                                     : &selection->selectors.items[0];
     set_tracking(&tracking->attr, options);

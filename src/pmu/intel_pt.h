@@ -9,6 +9,11 @@ static inline bool selector_is_on(const struct selector *selector, const char *p
     return selector->pmu && string_equals(selector->pmu->name, pmu_name);
 }
 
+static inline bool selector_is_tracer(const struct selector *selector)
+{
+    return selector_is_on(selector, "intel_pt") || selector_is_on(selector, "intel_bts");
+}
+
 /* Appends terms, each followed by a comma, that the user's own then override. */
 void intel_pt_default_terms(struct pmu *pmu, struct text *terms);
 

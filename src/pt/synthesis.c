@@ -225,7 +225,8 @@ void synthesis_take(struct synthesis *synthesis, struct flow_state *state,
     case FLOW_RUN:
         return take_run(&making, item);
     case FLOW_TICK:
-        if (item->to >= state->next_period || synthesis->options->quick)
+        /* The first only tells where the periods start. */
+        if ((state->next_period && item->to >= state->next_period) || synthesis->options->quick)
             sample_instruction(&making, item->from, item->flags, state->total.instructions + 1);
         state->next_period = MAX(state->next_period, item->to + 1);
         return;

@@ -59,7 +59,25 @@ static struct error *set_clock(void *settings, const char *value)
 
 static struct error *set_ring_size(void *settings, const char *value)
 {
-    return ring_size_parse(value, &recorder_of(settings)->ring_size);
+    struct recorder_options *recorder = recorder_of(settings);
+    const char *comma = strchrnul(value, ',');
+    AUTO_FREE char *first = alloc_substring(value, (size_t)(comma - value));
+    if (*first || !*comma)
+        TRY(ring_size_parse(first, &recorder->ring_size));
+    return *comma ? ring_size_parse(comma + 1, &recorder->aux.ring_size) : NULL;
+}
+
+static struct error *set_snapshots(void *settings, const char *value)
+{
+    struct aux_options *aux = &recorder_of(settings)->aux;
+    u64 size = 0;
+    aux->snapshots = true;
+    aux->snapshot_at_exit = value && *value == 'e';
+    if (value && value[aux->snapshot_at_exit] &&
+        (!parse_size(value + aux->snapshot_at_exit, &size) || size > GIB))
+        return error_new("'%s' is not e, a size of up to 1G, or both", value);
+    aux->snapshot_size = size;
+    return NULL;
 }
 
 static struct error *parse_registers(const char *list, u64 *mask)
@@ -219,7 +237,11 @@ const struct option record_options[] = {
     OPT_OPTIONAL('z', "compression-level", set_compression, "n", "compress with zstd (1 to 22)"),
     OPT_OPTIONAL(0, "aio", set_async_depth, "n",
                  "write on another thread, with n buffers (1 to 4)"),
-    OPT_CALL('m', "mmap-pages", set_ring_size, "pages", "each buffer's size, in pages or as 8M"),
+    OPT_CALL('m', "mmap-pages", set_ring_size, "pages[,pages]",
+             "each buffer's size, in pages or as 8M; then that of a hardware trace's"),
+    OPT_OPTIONAL('S', "snapshot", set_snapshots, "[e][size]",
+                 "store the trace only on SIGUSR2 or when told; with e, also at exit"),
+    OPT_FLAG(0, "kcore", recorder.copies_kernel, "make a folder that also holds the kernel's code"),
     OPT_FLAG(0, "no-buffering", SAMPLING(no_buffering), "write each sample out at once"),
     OPT_FLAG(0, "overwrite", SAMPLING(overwrite), "keep only the newest samples that fit in -m"),
     OPT_CALL(0, "max-size", set_max_size, "size", "stop when the file is this large"),
@@ -241,7 +263,7 @@ const struct option record_options[] = {
 };
 
 const char record_unsupported[] =
-    " S:snapshot aux-sample kcore vmlinux mmap-flush affinity"
+    " aux-sample vmlinux mmap-flush affinity"
     " proc-map-timeout switch-output-event num-thread-synthesize pfm-events debuginfod threads"
     " off-cpu setup-filter ";
 
@@ -277,6 +299,12 @@ struct error *record_settings_finish(struct record_settings *settings)
     sampling->removed_fields = (settings->timestamps == CHOICE_NO ? PERF_SAMPLE_TIME : 0) |
                                (settings->periods == CHOICE_NO ? PERF_SAMPLE_PERIOD : 0);
     sampling->no_build_ids = !choice_or(settings->build_ids_in_mappings, !recorder->no_build_ids);
+    if (recorder->copies_kernel && !recorder->path)
+        recorder->path = "perf.data";
+    if (recorder->copies_kernel && (string_equals(recorder->path, "-") || recorder->dated_name ||
+                                    output_switch_is_set(&recorder->output_switch)))
+        return error_new(
+            "--kcore writes one folder, so it does not go with a pipe or with dated files");
     if (sampling->frequency && sampling->period)
         return error_new("-F and -c both set how often to sample; give one");
     if (sampling->all_user && sampling->all_kernel)

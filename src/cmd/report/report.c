@@ -105,7 +105,8 @@ static struct error *dump(struct analysis *analysis, const struct report_setting
 
 static struct error *run(struct invocation *invocation, void *parsed)
 {
-    const struct report_settings *settings = parsed;
+    struct report_settings *settings = parsed;
+    settings->analysis.no_itrace |= settings->stats;
     AUTO_ANALYSIS analysis = {0};
     TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
     TRY(analysis_show_header(&analysis, &settings->header));

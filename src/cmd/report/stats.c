@@ -54,7 +54,10 @@ struct error *report_print_stats(struct analysis *analysis, const struct report_
     struct census *census = &analysis->session->census;
     bool skips_empty = choice_or(settings->skip_empty, true);
     AUTO_TEXT out = {0};
-    text_add(&out, "\nAggregated stats:\n");
+    text_format(&out, "\nAggregated stats:%s\n",
+                census->records[RECORD_AUXTRACE_INFO]
+                    ? " (excludes AUX area (e.g. instruction trace) decoded / synthesized events)"
+                    : "");
     print_count(&out, "TOTAL", census->total_records);
     text_char(&out, '\n');
     for (u32 type = 1; type < RECORD_TYPE_LIMIT; type++) {

@@ -140,6 +140,8 @@ static bool leave_trace(struct walker *walker, const struct block_slot *slot)
     if (is_blind && slot->target != target)
         return false;
     run(walker, slot, slot->count);
+    if (walker->decoding->wants_runs)
+        vec_last(&walker->segment->items)->flags |= TRACE_END;
     walker_apply_event(walker);
     if (slot->kind == INSTRUCTION_CALL)
         note_call(walker, slot->last_ip + slot->last_length, target);
@@ -176,9 +178,13 @@ static void search_for_address(struct walker *walker)
     if (ask_whether_taken(walker, &taken) || walker->status < 0)
         return;
     u64 offset = walker_offset(walker);
-    if (ask_for_target(walker, &target))
+    bool has_target = ask_for_target(walker, &target);
+    /* One error is enough for a stretch of missing code. */
+    if (has_target &&
+        (walker->decoding->quick ||
+         block_cache_find(walker->cache, &walker->situation.snapshot, target, walker->is_64_bit)))
         walker_resume(walker, target);
-    else if (walker->status >= 0 && walker_offset(walker) == offset)
+    else if (!has_target && walker->status >= 0 && walker_offset(walker) == offset)
         walker->status = -pte_bad_context;
 }
 
