@@ -17,7 +17,9 @@ def stepped(setup: Setup, mode: str, *options: str) -> Path:
     if not stepper.exists():
         raise Unavailable("the stepper is not built; run ./dev test")
     if not program.exists():
-        subprocess.run(["gcc", "-O1", "-g", "-static", "-pthread", SOURCE, "-o", program], check=True)
+        subprocess.run(
+            ["gcc", "-O1", "-g", "-static", "-pthread", SOURCE, "-o", program], check=True
+        )
     if subprocess.run([stepper, mode, "-o", path, *options, program], env={}).returncode:
         raise Unavailable("the stepper cannot run here")
     return path
