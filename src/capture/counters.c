@@ -75,13 +75,14 @@ static struct refusal open_group_everywhere(const struct opener *opener, struct 
     bool uncore = pmu && !pmu->is_core;
     if (uncore && !target->chose_cpus)
         cpus = &pmu->cpus;
-    size_t thread_count = uncore ? 1 : target->threads.count;
+    bool any_thread = uncore || group->selector->on_whole_cpus;
+    size_t thread_count = any_thread ? 1 : target->threads.count;
     vec_each (cpu, cpus) {
         if (pmu && !uncore && *cpu != ANY_CPU && !numbers_contain(&pmu->cpus, *cpu))
             continue;
         for (size_t i = 0; i < thread_count; i++) {
-            struct refusal refusal =
-                open_group_at(opener, group, uncore ? ANY_THREAD : target->threads.items[i], *cpu);
+            struct refusal refusal = open_group_at(
+                opener, group, any_thread ? ANY_THREAD : target->threads.items[i], *cpu);
             /* A thread may end while sear attaches to it. */
             if (refusal.cause && refusal.cause != ESRCH)
                 return refusal;

@@ -277,7 +277,8 @@ static struct selector *add_trace_trackers(struct selection *selection,
     bool watches_cpus = per_cpu && target->kind != TARGET_CPUS && may_watch_cpus;
     if (watches_cpus) {
         struct selector *switches = add_tracker(selection, options, target);
-        switches->on_whole_cpus = switches->attr.context_switch = true;
+        switches->on_whole_cpus = true;
+        switches->attr.context_switch = true;
         switches->attr.disabled = switches->attr.enable_on_exec = false;
     }
     struct selector *tracker = add_tracker(selection, options, target);

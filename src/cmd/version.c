@@ -1,6 +1,7 @@
 #include "cmd/command.h"
 #include "object/debuginfod.h"
 #include "perfdata/format.h"
+#include "pt/decoding.h"
 #include "ui/output.h"
 
 struct version_settings {
@@ -23,6 +24,11 @@ static bool never(void)
     return false;
 }
 
+static bool decodes_pt(void)
+{
+    return !pt_unavailable();
+}
+
 /* Tools search for these names. A library that is loaded on first use is looked for now. */
 static const struct {
     const char *name;
@@ -36,6 +42,7 @@ static const struct {
     {"dwarf-unwind", always, "--call-graph dwarf"},
     {"libdw-dwarf-unwind", always, "unwind tables, read with libdw"},
     {"libelf", always, "symbols"},
+    {"libipt", decodes_pt, "decoding Intel PT"},
     {"libperl", never, "script -s with Perl"},
     {"libpython", never, "script -s with Python"},
     {"libtraceevent", always, "tracepoints"},

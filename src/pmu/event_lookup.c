@@ -1,6 +1,7 @@
 #include "pmu/event_lookup.h"
 
 #include "perfdata/event_name.h"
+#include "pmu/intel_pt.h"
 #include "pmu/tables.h"
 #include "pmu/terms.h"
 
@@ -128,8 +129,12 @@ static struct error *add_by_pmu(struct selection *selection, const struct event_
     vec_each (pmu, &pmus->all) {
         if (!pmu_matches(pmu, text->head))
             continue;
+        AUTO_TEXT terms = {0};
+        if (string_equals(pmu->name, "intel_pt"))
+            intel_pt_default_terms(pmu, &terms);
+        text_add(&terms, text->terms);
         struct error *failure =
-            apply_terms(selection, add_on_pmu(selection, pmu, text, false), text->terms);
+            apply_terms(selection, add_on_pmu(selection, pmu, text, false), text_string(&terms));
         selection->selectors.count -= failure != NULL;
         error = error_first(error, failure);
     }
@@ -154,6 +159,10 @@ static struct error *add_by_alias(struct selection *selection, const struct even
 static struct error *unknown_event(struct selection *selection, const struct event_text *text)
 {
     struct pmu_set *pmus = selection_pmus(selection);
+    if (text->terms &&
+        (string_equals(text->head, "intel_pt") || string_equals(text->head, "intel_bts")))
+        return error_new("this CPU has no Intel %s, or its hypervisor hides it",
+                         string_ends(text->head, "pt") ? "PT" : "BTS");
     struct suggestion suggestion = {.typed = text->head};
     for (const struct generic_event *generic = generic_events; generic->name; generic++)
         suggestion_offer(&suggestion, generic->name);

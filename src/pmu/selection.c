@@ -1,5 +1,7 @@
 #include "pmu/selection.h"
 
+#include "pmu/intel_pt.h"
+
 #include <strings.h>
 
 const char *const tool_event_names[] = {"", "duration_time", "user_time", "system_time"};
@@ -31,11 +33,14 @@ struct error *selection_filter(struct selection *selection, const char *filter)
         return error_new("a filter must follow the -e option that it is for");
     for (size_t i = selection->latest; i < selection->selectors.count; i++) {
         struct selector *selector = &selection->selectors.items[i];
-        if (selector->attr.type != PERF_TYPE_TRACEPOINT)
-            return error_new("only tracepoints take a filter, and %s is not one", selector->name);
-        selector->filter = selector->filter ? arena_format(&selection->arena, "(%s) && (%s)",
-                                                           selector->filter, filter)
-                                            : arena_string(&selection->arena, filter);
+        bool is_tracer = selector_is_on(selector, "intel_pt");
+        if (selector->attr.type != PERF_TYPE_TRACEPOINT && !is_tracer)
+            return error_new("only tracepoints and Intel PT take a filter, and %s is neither",
+                             selector->name);
+        selector->filter =
+            selector->filter ? arena_format(&selection->arena, is_tracer ? "%s,%s" : "(%s) && (%s)",
+                                            selector->filter, filter)
+                             : arena_string(&selection->arena, filter);
     }
     return NULL;
 }

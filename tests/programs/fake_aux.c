@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <linux/perf_event.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
