@@ -4,8 +4,19 @@ import struct
 from unittest import mock
 
 from support import perfdata
-from support.perfdata import USUAL_FIELDS, Event, Feature, Record, Recording, Sample
-from support.perfdata import padded, record, string, u32, u64
+from support.perfdata import (
+    USUAL_FIELDS,
+    Event,
+    Feature,
+    Record,
+    Recording,
+    Sample,
+    padded,
+    record,
+    string,
+    u32,
+    u64,
+)
 
 CHAINED = USUAL_FIELDS | Sample.CALLCHAIN
 CONTEXT_DEFERRED, DEFERRED_CHAIN = -640, 22
