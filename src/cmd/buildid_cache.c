@@ -139,8 +139,8 @@ static void for_each_file(const struct cache_job *job, const char *list, file_ac
 
 static struct error *list_missing(const struct cache_job *job)
 {
-    struct analysis_settings input = {.input = job->settings->missing,
-                                      .force = job->settings->force};
+    struct analysis_settings input = {
+        .input = job->settings->missing, .force = job->settings->force, .no_itrace = true};
     AUTO_ANALYSIS analysis = {0};
     AUTO_TEXT out = {0};
     TRY(analysis_open(&analysis, &input, &job->invocation->notices));

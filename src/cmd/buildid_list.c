@@ -90,7 +90,8 @@ static struct error *describe_recording(struct session *session, bool with_hits,
 
 static struct error *run(struct invocation *invocation, void *parsed)
 {
-    const struct list_settings *settings = parsed;
+    struct list_settings *settings = parsed;
+    settings->analysis.no_itrace = true;
     AUTO_TEXT out = {0};
     AUTO_ANALYSIS analysis = {0};
     AUTO_CLOSE int fd =

@@ -102,7 +102,8 @@ static void spell_out_modifiers(struct recording *recording)
 
 static struct error *run(struct invocation *invocation, void *parsed)
 {
-    const struct evlist_settings *settings = parsed;
+    struct evlist_settings *settings = parsed;
+    settings->analysis.no_itrace = true;
     if (settings->groups &&
         (settings->analysis.verbose || settings->frequencies || settings->trace_fields))
         return error_new("--group cannot be used with -v, -F or --trace-fields");

@@ -98,7 +98,8 @@ def large_recording(count=100_000):
 def test_a_file_that_shrinks_gives_an_error(sear, command):
     path = large_recording(400_000)
     pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    with running(sear, command, "-i", path, **pipes, env=os.environ | {"SEAR_WORKERS": "2"}) as process:
+    two_workers = os.environ | {"SEAR_WORKERS": "2"}
+    with running(sear, command, "-i", path, env=two_workers, **pipes) as process:
         # The pipe is now full, which holds the reader near the start of the file.
         process.stdout.read(1)
         os.truncate(path, 5000)
