@@ -16,7 +16,7 @@ struct counting_options {
     bool no_inherit, all_user, all_kernel;
     enum breakdown breakdown;
     unsigned cache_level;
-    bool is_raw, merges_cores;
+    bool is_raw, merges_cores, keeps_pmus_apart;
     size_t first_hidden; /* events from here on are only for default metrics; 0 for none */
     bool records;
     const char *record_path; /* NULL for the usual place */

@@ -194,7 +194,7 @@ static struct error *describe(struct counting *counting)
         leader = counting->counters.all.items[i].selector->group_size ? i : leader;
         describe_event(counting, &counting->counters.all.items[i], leader);
     }
-    if (tally->breakdown == BY_CPU)
+    if (options->keeps_pmus_apart)
         tell_instances_apart(tally);
     else
         tally_merge_events(tally, options->merges_cores);

@@ -153,13 +153,21 @@ static void read_tail(const struct line *line, size_t at, struct count_row *row,
         row->percent = 100;
 }
 
+static bool starts_count(const struct line *line, size_t at)
+{
+    return is_value(field(line, at)) && !is_value(field(line, at + 1)) &&
+           is_name(field(line, at + 2));
+}
+
 /* Leaves the row without an event if the line has no count. */
 static struct error *read_line(const struct line *line, struct count_row *row, struct arena *arena)
 {
     *row = (struct count_row){.line = line->number, .cgroup = "", .percent = 100};
     size_t value = 0, count = line->fields.count;
-    while (value < count && !(is_value(field(line, value)) && !is_value(field(line, value + 1)) &&
-                              is_name(field(line, value + 2))))
+    /* A time and a thread whose name holds the separator look like a count too. */
+    while (value < count &&
+           (!starts_count(line, value) ||
+            (breakdown_of(field(line, value + 2)) == BY_THREAD && starts_count(line, value + 3))))
         value++;
     /* Before Linux 3.13, and in files made by hand, there is no unit. */
     bool has_unit = value < count;

@@ -67,8 +67,13 @@ bool counts_parse_time(const char *text, u64 *time)
     AUTO_FREE char *copy = alloc_string(text);
     if (strchr(copy, ','))
         *strchr(copy, ',') = '.';
-    if (!parse_seconds(copy, time))
-        return false;
+    if (!parse_seconds(copy, time)) {
+        /* A spreadsheet may have given it an exponent. */
+        double seconds = 0;
+        if (!strpbrk(copy, "eE") || !counts_parse_number(copy, &seconds) || seconds > UINT32_MAX)
+            return false;
+        *time = (u64)llround(seconds * NS_PER_SECOND);
+    }
     *time = MAX(*time, 1);
     return true;
 }

@@ -69,7 +69,8 @@ static void draw(struct tree *tree, size_t index)
         size_t filled = (size_t)lround(fmin(fmax(result.value, 0), 100) * BAR_WIDTH / 100);
         bool is_colored = printer->style.colors && result.verdict == VERDICT_HIGH &&
                           !string_ends(metric->definition->name, "retiring");
-        text_format(out, " %6.1f%%  |%s", result.value, is_colored ? COLOR_RED : "");
+        text_format(out, " %6.1f%%  |%s", fabs(result.value) < 0.05 ? 0 : result.value,
+                    is_colored ? COLOR_RED : "");
         text_repeat(out, '#', filled);
         text_add(out, is_colored ? COLOR_OFF : "");
         text_repeat(out, ' ', BAR_WIDTH - filled);

@@ -190,7 +190,7 @@ def test_each_tool_reports_the_others_recording(sear, perf, options):
         return [line.split(";")[:-4] for line in text.strip().splitlines() if ";" in line]
 
     for recorder in (sear, perf):
-        live = recorder("stat", "record", "-o", "data", "-x;", *options, "-efaults,task-clock", "sleep", 0.05)
+        live = recorder("stat", "-x;", "record", "-o", "data", *options, "-efaults,task-clock", "sleep", 0.05)
         ours = rows(sear("stat", "report", "-x;", "-i", "data").stderr)
         theirs = rows(perf("stat", "-x;", "report", "-i", "data").stderr)
         for other in (theirs, rows(live.stderr)):

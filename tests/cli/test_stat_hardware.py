@@ -1,6 +1,7 @@
 """The attrs and groups that stat opens on processors that are not there."""
 
 import errno
+import os
 import pathlib
 
 import pytest
@@ -92,6 +93,19 @@ def test_the_kernels_scales_make_slots(sear, build):
     machine = fake_processor(build, "skylake")
     found = metrics_in(sear("stat", "--topdown", "-j", "true", env=machine.env).stderr)
     assert found["tma_retiring"] == pytest.approx(25, abs=5)
+
+
+def test_a_terminal_gets_the_tree(sear, build):
+    machine = fake_processor(build, "zen 4")
+    ours, theirs = os.openpty()
+    sear("stat", "--topdown", "--log-fd", theirs, "true", env=machine.env, pass_fds=[theirs])
+    os.write(theirs, b"the end")
+    text = b""
+    while not text.endswith(b"the end"):
+        text += os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    assert b"|  <== bottleneck" in text
 
 
 def test_topdown_without_a_pmu_fails_plainly(sear):

@@ -58,6 +58,7 @@ FORMS = {
     "windows": ("# started on Monday\n\n" + lines(COUNTS)).replace("\n", "\r\n").encode("utf-16"),
     "a mark and capitals": lines(COUNTS).upper().encode("utf-8-sig"),
     "quotes and groups": lines(COUNTS, '"{value:,}","","{name}","5000","100.00"\n'),
+    "exponents": lines(COUNTS, "{value:.6E},,{name},5E+03,1E+02\n"),
     "pmu spellings": lines(COUNTS, "{value},,cpu/{name}/u,5000,100.00,,\n"),
     "deviations": lines(COUNTS, "{value},,{name},0.52%,5000,100.00,,\n"),
     "more metrics": lines(COUNTS, "{value},,{name},5000,100.00,1.5,a\n,,,,,2.5,b\n"),

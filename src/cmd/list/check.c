@@ -38,14 +38,25 @@ static bool is_known(void *context, const char *pmu, const char *event)
     return false;
 }
 
+bool metric_is_for_another_system(const struct table_metric *metric, const struct pmu_set *pmus)
+{
+    vec_each (pmu, &pmus->all)
+        if (metric->compatible && table_entry_suits(metric->pmu, metric->compatible, pmu))
+            return false;
+    return metric->compatible != NULL;
+}
+
 size_t listing_check_metrics(struct listing *listing, struct selection *selection)
 {
     const struct tables *tables = selection->pmus->tables;
     CLEANUP(metric_host_free) struct metric_host host = {selection};
     struct machine_facts facts = {&host, unknown_literal, is_known};
-    size_t broken = 0, incomplete = 0;
+    size_t checked = 0, broken = 0, incomplete = 0;
     vec_each (slot, &tables->metrics) {
         const struct table_metric *metric = *slot;
+        if (metric_is_for_another_system(metric, selection->pmus))
+            continue;
+        checked++;
         CLEANUP(formula_free) struct formula formula = {0};
         u32 step;
         struct error *error =
@@ -70,7 +81,7 @@ size_t listing_check_metrics(struct listing *listing, struct selection *selectio
         error_free(error);
     }
     text_format(&listing->out,
-                "%zu metrics for CPU '%s': %zu do not parse, and %zu lack an event\n",
-                tables->metrics.count, tables->cpu_id, broken, incomplete);
+                "%zu metrics for CPU '%s': %zu do not parse, and %zu lack an event\n", checked,
+                tables->cpu_id, broken, incomplete);
     return broken;
 }

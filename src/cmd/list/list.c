@@ -1,8 +1,10 @@
 #include "cmd/list/list.h"
 
 #include "base/file.h"
+#include "perfdata/event_name.h"
 #include "ui/output.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define SETTINGS struct list_settings
@@ -22,7 +24,7 @@ static const struct option options[] = {
 
 static struct error *unknown_word(struct list_settings *settings, const char *word)
 {
-    struct list_settings plain = {.names_only = true};
+    struct list_settings plain = {.selection.pmus = settings->selection.pmus, .names_only = true};
     struct listing all = {.settings = &plain};
     error_free(listing_add_events(&all, &settings->selection, LIST_ALL));
     listing_add_metrics(&all, settings->selection.pmus->tables, true, true);
@@ -30,6 +32,8 @@ static struct error *unknown_word(struct list_settings *settings, const char *wo
     words_split(&names, text_string(&all.out), " ");
     text_free(&all.out);
     struct suggestion suggestion = {.typed = word};
+    for (const struct generic_event *generic = generic_events; generic->name; generic++)
+        suggestion_offer(&suggestion, generic->name);
     vec_each (name, &names)
         suggestion_offer(&suggestion, *name);
     return suggestion_attach(&suggestion, "", error_new("no event or metric matches '%s'", word));
@@ -104,6 +108,14 @@ static struct error *list(struct invocation *invocation, struct list_settings *s
     return NULL;
 }
 
+static struct error *write_to(const char *path, struct span text)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return fd >= 0 && file_write_all(fd, text.data, text.size)
+               ? NULL
+               : error_errno("cannot write %s", path);
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     struct list_settings *settings = parsed;
@@ -112,7 +124,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
     struct error *error = list(invocation, settings, &listing);
     text_escape_from(&listing.out, 0);
     if (!error)
-        error = settings->output ? file_save(settings->output, text_span(&listing.out), 0644)
+        error = settings->output ? write_to(settings->output, text_span(&listing.out))
                                  : output_verbatim(text_span(&listing.out));
     text_free(&listing.out);
     return error;

@@ -26,6 +26,9 @@ struct listing {
     const char *topic;
 };
 
+/* A kernel's tables have metrics for the devices of many systems besides this one. */
+bool metric_is_for_another_system(const struct table_metric *metric, const struct pmu_set *pmus);
+
 /* Each prints only what the pattern and the options let through. */
 void listing_add_event(struct listing *listing, const struct listed_event *event);
 void listing_add_metrics(struct listing *listing, const struct tables *tables, bool metrics,

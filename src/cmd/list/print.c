@@ -181,6 +181,8 @@ void listing_add_metrics(struct listing *listing, const struct tables *tables, b
     AUTO_VEC VEC(struct membership) entries = {0};
     vec_each (slot, &tables->metrics) {
         const struct table_metric *metric = *slot;
+        if (metric_is_for_another_system(metric, settings->selection.pmus))
+            continue;
         size_t first = names.count;
         if (groups)
             words_split(&names, metric->groups, ";");

@@ -53,7 +53,6 @@ static struct error *set_breakdown(struct stat_view *view, enum breakdown breakd
         return set_breakdown(view, breakdown);                                                     \
     }
 
-BREAKDOWN_SETTER(by_cpu, BY_CPU)
 BREAKDOWN_SETTER(by_thread, BY_THREAD)
 BREAKDOWN_SETTER(by_socket, BY_SOCKET)
 BREAKDOWN_SETTER(by_die, BY_DIE)
@@ -76,8 +75,8 @@ static const struct option view_options[] = {
     OPT_CALL(0, "td-level", set_level, "n", "how many levels of topdown to show; 0 is all"),
     OPT_CHOICE(0, "tree", tree, "draw topdown as a tree; the default in a terminal"),
     OPT_CHOICE(0, "metric-only", metric_only, "show metrics in columns, without the counts"),
-    OPT_CALL('A', "no-aggr", by_cpu, NULL, "show each CPU, and each uncore PMU"),
-    OPT_CALL(0, "no-merge", by_cpu, NULL, "the same as -A"),
+    OPT_FLAG('A', "no-aggr", keeps_apart, "show each CPU, and each uncore PMU"),
+    OPT_FLAG(0, "no-merge", keeps_apart, "the same as -A"),
     OPT_CALL(0, "per-core", by_core, NULL, "show each core"),
     OPT_CALL(0, "per-cluster", by_cluster, NULL, "show each cluster"),
     OPT_OPTIONAL(0, "per-cache", by_cache, "level",
@@ -210,6 +209,8 @@ struct error *stat_view_finish(struct stat_view *view)
 {
     struct topdown_request *topdown = &view->request.topdown;
     view->request.metrics = view->metrics.size ? text_string(&view->metrics) : NULL;
+    if (view->keeps_apart && !view->chose_breakdown)
+        TRY(set_breakdown(view, BY_CPU));
     if (view->chose_level && !topdown->source)
         topdown->source = TOPDOWN_ANY;
     topdown->level = view->chose_level ? topdown->level : 1;
@@ -255,6 +256,7 @@ struct error *stat_settings_finish(struct stat_settings *settings)
     TRY(check_timing(settings));
     counting->breakdown = view->breakdown;
     counting->cache_level = view->cache_level;
+    counting->keeps_pmus_apart = view->keeps_apart;
     counting->is_raw = settings->scales == CHOICE_NO;
     bool has_tasks = target->pids || target->tids;
     target->all_cpus |= !counting->command && !has_tasks && !target->cpus;

@@ -60,6 +60,11 @@ static struct error *note_opened(void *context)
     struct job *job = context;
     vec_each (metric, &job->plan.metrics) {
         tally_anchor(&job->counting.tally, metric);
+        /* Default metrics share a heading. */
+        for (const struct metric *other = job->plan.metrics.items;
+             metric->is_default && other < metric; other++)
+            if (table_same_pmu(other->pmu, metric->pmu))
+                metric->anchor = other->anchor;
         TRY(check_metric(job, metric));
     }
     /* That a machine lacks an event needs no more words than <not supported>. */
@@ -98,6 +103,22 @@ static void note_starved_events(struct job *job)
     }
 }
 
+/* Columns and trees have no room for how long each event ran. */
+static void note_multiplexing(struct job *job)
+{
+    const struct count_style *style = &job->output.printer.style;
+    const struct tally *tally = &job->counting.tally;
+    double least = 1;
+    vec_each (cell, &tally->cells)
+        if (cell_was_counted(*cell))
+            least = MIN(least, (double)cell->running / (double)cell->enabled);
+    if (least < 0.99 && (style->metric_only || style->tree) && style->form == COUNTS_FOR_PEOPLE)
+        notices_add(job->notices,
+                    "these are estimates: an event was counted for only %.0f%% of the time; "
+                    "--no-metric-only shows each",
+                    100 * least);
+}
+
 static struct error *print_totals(struct job *job)
 {
     const struct stat_settings *settings = job->settings;
@@ -111,6 +132,7 @@ static struct error *print_totals(struct job *job)
     if (facts.runs > 1)
         facts.deviation = repeats_apply(&job->repeats, &counting->tally);
     note_starved_events(job);
+    note_multiplexing(job);
     if (settings->counting.interval && !settings->shows_summary)
         return NULL;
     struct count_style *style = &job->output.printer.style;

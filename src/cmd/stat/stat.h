@@ -13,7 +13,7 @@
 struct stat_view {
     struct stored_request request;
     struct text metrics;
-    bool chose_level, chose_breakdown;
+    bool chose_level, chose_breakdown, keeps_apart;
     enum breakdown breakdown;
     unsigned cache_level;
     const char *separator, *output;
