@@ -104,6 +104,11 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
+u32 trace_pmu_type(const struct trace *trace)
+{
+    return (u32)trace->info.words[INFO_PMU_TYPE];
+}
+
 const struct record *trace_extend_sample(struct trace *trace, const struct record *record,
                                          const struct event *event, const struct thread *thread)
 {

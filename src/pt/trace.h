@@ -18,6 +18,8 @@ struct error *trace_open(const struct record *info, const struct itrace_options 
                          struct trace **opened) MUST_USE;
 void trace_close(struct trace *trace);
 
+u32 trace_pmu_type(const struct trace *trace);
+
 /* Takes each record, after the machine has. It must stay valid for as long as the trace. */
 void trace_observe(struct trace *trace, const struct event *event, const struct record *record);
 void trace_observe_jit_code(struct trace *trace, u64 time, const struct thread *thread);

@@ -122,7 +122,7 @@ def test_output_is_the_same_with_any_number_of_workers(sear, model):
         "--itrace=i1000il8 -F ip,brstack",
         "--itrace=cr -F callindent,flags",
         "--itrace=cs1000 -F ip,addr",
-        "--itrace=cr -F callindent --graph-function=down_left",
+        "--itrace=c -F callindent --graph-function=work",
     ],
 )
 def test_letters_mean_what_they_do_to_perf(sear, perf, model, options):

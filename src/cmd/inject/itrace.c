@@ -20,6 +20,17 @@ static struct error *start(struct stage *stage)
     return NULL;
 }
 
+/* The trace's own event stays, for the records that have its id; but it no longer traces. */
+static struct error *retire_tracer(struct stage *stage, struct event *event)
+{
+    if (event->attr.type != trace_pmu_type(stage->injection->session->trace))
+        return NULL;
+    event->attr.type = PERF_TYPE_SOFTWARE;
+    event->attr.config = PERF_COUNT_SW_DUMMY;
+    recording_name_event(stage->injection->output, event, "dummy");
+    return NULL;
+}
+
 static struct error *take(struct stage *stage, const struct observation *observation)
 {
     u32 type = observation->sample.record->type;
@@ -39,5 +50,6 @@ const struct transform itrace_transform = {
     .state_size = sizeof(u64),
     .needs_order = true,
     .start = start,
+    .event = retire_tracer,
     .record = take,
 };

@@ -118,7 +118,8 @@ bool script_is_in_graph(struct worker *worker, const struct observation *observa
         entered->number = outside;
     if (!detail || !(detail->flags & TRACE_BRANCH) || !observation->sample.addr)
         return entered->number != outside;
-    if (entered->number != outside && detail->depth + 1 >= entered->number)
+    if (entered->number != outside &&
+        detail->depth + !(detail->flags & TRACE_CALL) >= entered->number)
         return true;
     bool was_inside = entered->number != outside;
     const char *name = called_name(worker, observation, &address);

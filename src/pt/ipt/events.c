@@ -33,7 +33,7 @@ void walker_resume(struct walker *walker, u64 ip)
 
 void walker_fetch_event(struct walker *walker)
 {
-    u64 offset = walker_offset(walker);
+    u64 offset = walker->event_offset = walker_offset(walker);
     walker->status = pt_qry_event(walker->query, &walker->event, sizeof(walker->event));
     walker->has_event = walker->status >= 0;
     if (walker->packets)
@@ -82,6 +82,14 @@ static void emit_payload(struct walker *walker, enum payload_kind kind, u64 valu
     walker_emit(walker, FLOW_PAYLOAD, ip, value, extra, kind);
 }
 
+/* libipt 2.0 looks for this flag in bit 3, and the SDM has it in bit 7. */
+static unsigned hardware_flag(const struct walker *walker)
+{
+    const u8 *start = walker->config.begin + walker->event_offset;
+    const u8 *packet = memmem(start, (size_t)(walker->config.end - start), "\x02\x22", 2);
+    return packet && walker->config.end - packet > 2 ? packet[2] & 0x80 : 0;
+}
+
 static void apply_power_event(struct walker *walker, const struct pt_event *event)
 {
     const __auto_type is = &event->variant;
@@ -95,7 +103,7 @@ static void apply_power_event(struct walker *walker, const struct pt_event *even
     case ptev_pwre:
         return emit_payload(
             walker, PAYLOAD_PWRE,
-            (u64)(is->pwre.hw << 7 | is->pwre.sub_state << 8 | is->pwre.state << 12), 0);
+            (u64)(hardware_flag(walker) | is->pwre.sub_state << 8 | is->pwre.state << 12), 0);
     case ptev_pwrx:
         return emit_payload(walker, PAYLOAD_PWRX,
                             (u64)(is->pwrx.deepest | is->pwrx.last << 4 | is->pwrx.interrupt << 8 |

@@ -46,7 +46,7 @@ static void describe_power(struct text *out, const struct pt_packet *packet, con
                            is->mwait.hints & 0xff, is->mwait.ext & 3);
     case ppt_pwre:
         return text_format(out, "PWRE 0x%" PRIx64 " HW:%u CState:%u Sub-CState:%u", payload,
-                           is->pwre.hw, is->pwre.state, is->pwre.sub_state);
+                           (unsigned)(payload >> 7 & 1), is->pwre.state, is->pwre.sub_state);
     case ppt_pwrx:
         return text_format(out,
                            "PWRX 0x%" PRIx64 " Last CState:%u Deepest CState:%u Wake Reason 0x%x",

@@ -21,6 +21,7 @@ struct walker {
     struct pt_query_decoder *query;
     int status;
     struct pt_event event;
+    u64 event_offset;
     bool has_event; /* it waits for the walk to reach its place */
 
     u64 ip;
