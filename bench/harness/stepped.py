@@ -20,6 +20,6 @@ def stepped(setup: Setup, mode: str, *options: str) -> Path:
         subprocess.run(
             ["gcc", "-O1", "-g", "-static", "-pthread", SOURCE, "-o", program], check=True
         )
-    if subprocess.run([stepper, mode, "-o", path, *options, program], env={}).returncode:
+    if subprocess.run([stepper, mode, "-o", path, *options, program], env={"LANG": "C"}).returncode:
         raise Unavailable("the stepper cannot run here")
     return path

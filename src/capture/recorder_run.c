@@ -225,7 +225,7 @@ struct error *recorder_run(struct recorder *recorder)
     if (recorder->collector.trace_gaps)
         notices_add(recorder->notices,
                     "the trace has %" PRIu64 " gaps, where its buffer was full; record with a "
-                                             "larger -m,PAGES, or trace less with --filter",
+                    "larger -m,PAGES, or trace less with --filter",
                     recorder->collector.trace_gaps);
     return recorder_part_end(recorder, true);
 }

@@ -112,7 +112,7 @@ def test_address_filters(sear, machine, build):
 
 
 def record_fed(sear, machine, *options):
-    """The ring of two pages gets the trace in uneven steps. The workload lasts until that is done."""
+    """A ring of two pages gets the trace in uneven steps, and the workload waits for that."""
     trace = random.Random(1).randbytes(50001).replace(b"\0", b"\1")
     pathlib.Path("trace").write_bytes(trace)
     command = ("sh", "-c", "while [ -e trace ]; do sleep 0.01; done")
