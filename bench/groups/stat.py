@@ -7,7 +7,7 @@ from harness.model import Row, Setup
 
 def rows(setup: Setup) -> Iterator[Row]:
     def row(command: str) -> Row:
-        return Row(command, lambda: setup.against_perf(*command.split()), 1)
+        return Row(command, lambda: setup.against_perf(*command.split()))
 
     yield row("stat -o /dev/null true")
     yield row("stat -o /dev/null -r 100 true")

@@ -211,9 +211,8 @@ static struct error *literal(void *context, const char *pmu, const char *name, d
     if (string_equals(name, "slots"))
         return read_slots(host->selection->pmus, pmu, value);
     if (string_equals(name, "system_tsc_freq"))
-        return (*value = tsc_frequency())
-                   ? NULL
-                   : error_new("this machine has no #system_tsc_freq");
+        return (*value = tsc_frequency()) ? NULL
+                                          : error_new("this machine has no #system_tsc_freq");
     AUTO_FREE char *nfit = alloc_format("%s/firmware/acpi/tables/NFIT", sysfs_root());
     if (string_equals(name, "smt_on"))
         *value = metric_host_has_smt(host);

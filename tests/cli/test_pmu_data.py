@@ -42,7 +42,11 @@ def intel_codes(root, cpu_id):
     fields |= {"inv": "Invert", "edge": "EdgeDetect", "any": "AnyThread"}
     for row in (line.split(",") for line in (root / "mapfile.csv").read_text().splitlines()):
         path = root / row[2].lstrip("/")
-        if row[3] in ("core", "hybridcore") and re.match(row[0] + "(-|$)", cpu_id) and path.exists():
+        if (
+            row[3] in ("core", "hybridcore")
+            and re.match(row[0] + "(-|$)", cpu_id)
+            and path.exists()
+        ):
             pmu = {"": "cpu", "LowPower_Atom": "cpu_lowpower"}.get(row[6], f"cpu_{row[6].lower()}")
             for event in json.loads(path.read_text())["Events"]:
                 terms = {k: int(event.get(v, "0").split(",")[0], 0) for k, v in fields.items()}
@@ -83,7 +87,10 @@ def test_amd_codes_are_the_vendors(sear, cpu_id, file):
     # That file counts instructions by their generic name, whose code is the same as Intel's.
     vendor = {"ex_ret_instr": {"event": 0xC0}}
     for terms, name in re.findall(r"^cpu/(.*),name='(.*?)'", text, re.M):
-        vendor.setdefault(re.sub(r"(?<=cyc|ops)\d", "", name), {k: int(v, 0) for k, v in re.findall(r"(\w+)=(\w+)", terms)})
+        vendor.setdefault(
+            re.sub(r"(?<=cyc|ops)\d", "", name),
+            {k: int(v, 0) for k, v in re.findall(r"(\w+)=(\w+)", terms)},
+        )
     vendor["bp_redirects.resync"] = vendor["resyncs_or_nc_redirects"]
     for (_, name), terms in built_in_codes(sear, f"AuthenticAMD-{cpu_id}").items():
         assert terms == vendor[name], name
@@ -99,13 +106,19 @@ def test_every_built_in_metric_has_its_events(sear):
 
 @pytest.mark.parametrize("cpu_id", INTEL_IDS + ARM_IDS)
 def test_every_vendor_metric_parses_and_resolves(sear, build, cpu_id):
-    name = "alder lake" if "97" in cpu_id else "neoverse n2" if "0x" in cpu_id else "sapphire rapids"
+    name = (
+        "alder lake" if "97" in cpu_id else "neoverse n2" if "0x" in cpu_id else "sapphire rapids"
+    )
     env = fake_processor(build, name).env | {"PERF_CPUID": cpu_id}
-    *lacking, total = sear("list", "--check", "--pmu-data", vendor_data(cpu_id), env=env).stdout.splitlines()
+    *lacking, total = sear(
+        "list", "--check", "--pmu-data", vendor_data(cpu_id), env=env
+    ).stdout.splitlines()
     assert int(total.split()[0]) > (30 if "0x" in cpu_id else 100)
     assert ": 0 do not parse" in total
     for line in lacking:
-        assert all(ONLY_IN_FULL_PERFMON.match(event) for event in line.split("data:")[1].split()), line
+        assert all(ONLY_IN_FULL_PERFMON.match(event) for event in line.split("data:")[1].split()), (
+            line
+        )
 
 
 @pytest.mark.parametrize("cpu_id", INTEL_IDS + ARM_IDS[1:])
@@ -113,9 +126,13 @@ def test_built_in_topdown_agrees_with_the_vendors_formulas(sear, cpu_id):
     """On random counts, in proportions that a real run could have."""
     generator = random.Random(cpu_id)
     events = [name for pmu, name in built_in_codes(sear, cpu_id) if pmu != "cpu_atom"]
-    events += ["uops_decoded.dec0/cmask=1/"] + [f"topdown-{n}" for n in ("retiring", "bad-spec", "fe-bound", "be-bound")]
+    events += ["uops_decoded.dec0/cmask=1/"] + [
+        f"topdown-{n}" for n in ("retiring", "bad-spec", "fe-bound", "be-bound")
+    ]
     events += [f"topdown-{n}" for n in ("heavy-ops", "br-mispredict", "fetch-lat", "mem-bound")]
-    counts = {name: generator.randrange(10**5, 10**6) for name in events if not name.endswith("bound.all")}
+    counts = {
+        name: generator.randrange(10**5, 10**6) for name in events if not name.endswith("bound.all")
+    }
     counts |= {n: 10**7 for n in counts if n == "topdown.slots"}
     counts |= {n: 10**6 for n in counts if n.startswith("cpu_c")}
     counts = {n: v for n, v in counts.items() if not re.fullmatch(r"topdown_\w+\.all", n)}
@@ -140,7 +157,9 @@ def test_a_kernel_tree(sear):
     write(f"{arch}/x86/mapfile.csv", "Family-model,Version,Filename,EventType\n")
     write(f"{arch}/arm64/mapfile.csv", "# A comment\n0x00000000410fd030,v1,arm/little,core\n")
     write(f"{arch}/arm64/common.json", [{"EventName": "WALKS", "EventCode": "0x34"}])
-    write(f"{arch}/arm64/arm/little/tlb.json", [{"ArchStdEvent": "walks", "BriefDescription": "Own"}])
+    write(
+        f"{arch}/arm64/arm/little/tlb.json", [{"ArchStdEvent": "walks", "BriefDescription": "Own"}]
+    )
     for path in ("linux", f"{arch}/..", arch, f"{arch}/arm64"):
         (event,) = listed(sear, "0x410fd034", "--pmu-data", path, "pmu")
         assert (event["Encoding"], event["BriefDescription"]) == ("cpu/event=0x34/", "Own")
@@ -172,7 +191,9 @@ def test_a_users_metric_runs_live(sear, can_record, monkeypatch):
     whole = {"MetricName": "whole", "MetricExpr": "2 * half", "ScaleUnit": "10things"}
     busy = {"MetricName": "busy", "MetricExpr": "task\\-clock / 1e9 / duration_time"}
     write("own/a.json", [metric | {"MetricGroup": "Mine"} for metric in (half, whole, busy)])
-    rows = json_lines(sear("stat", "-j", "-Mmine", "sleep", "0.1", env={"SEAR_PMU_DATA": "own"}).stderr)
+    rows = json_lines(
+        sear("stat", "-j", "-Mmine", "sleep", "0.1", env={"SEAR_PMU_DATA": "own"}).stderr
+    )
     (faults,) = [float(row["counter-value"]) for row in rows if "faults" in row.get("event", "")]
     values = {row["metric-unit"]: float(row["metric-value"]) for row in rows}
     assert (values["half"], values["things  whole"]) == (faults / 2, faults * 10)

@@ -72,11 +72,13 @@ def test_the_workloads_end_is_passed_on(sear):
 def test_repeats_give_the_mean_and_its_deviation(sear):
     require_root("counting in the kernel")
     require_tracepoints(sear)
-    script = 'echo >>runs; exec dd if=/dev/zero of=/dev/null status=none bs=3 count=$(wc -l <runs)0'
+    script = "echo >>runs; exec dd if=/dev/zero of=/dev/null status=none bs=3 count=$(wc -l <runs)0"
     arguments = ["-e", "syscalls:sys_enter_write", "--filter", "count == 3", "sh", "-c", script]
     row = sear("stat", "-r3", "-x,", *arguments).stderr.split(",")
     assert (row[0], row[3]) == ("20", "28.87%")
-    text = sear("stat", "-r2", "--table", "--pre", "echo >>pre", "--post", "echo >>pre", "true").stderr
+    text = sear(
+        "stat", "-r2", "--table", "--pre", "echo >>pre", "--post", "echo >>pre", "true"
+    ).stderr
     assert "(2 runs)" in text
     assert len(re.findall(r"\) #+\n", text)) == 2
     assert pathlib.Path("pre").read_text() == "\n" * 4
@@ -100,7 +102,9 @@ def test_intervals_add_up_to_the_summary(sear):
 def test_the_times_that_sear_keeps(sear):
     events = "duration_time,user_time,system_time,task-clock"
     script = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; sleep 0.1"
-    duration, user, system, clock = counts_in(sear("stat", "-x,", "-e", events, "sh", "-c", script).stderr).values()
+    duration, user, system, clock = counts_in(
+        sear("stat", "-x,", "-e", events, "sh", "-c", script).stderr
+    ).values()
     assert duration > 1e8 + user / 2
     assert 0 < user + system < clock * 1e6 + 3e7
 
@@ -190,11 +194,15 @@ def test_each_tool_reports_the_others_recording(sear, perf, options):
         return [line.split(";")[:-4] for line in text.strip().splitlines() if ";" in line]
 
     for recorder in (sear, perf):
-        live = recorder("stat", "-x;", "record", "-o", "data", *options, "-efaults,task-clock", "sleep", 0.05)
+        live = recorder(
+            "stat", "-x;", "record", "-o", "data", *options, "-efaults,task-clock", "sleep", 0.05
+        )
         ours = rows(sear("stat", "report", "-x;", "-i", "data").stderr)
         theirs = rows(perf("stat", "-x;", "report", "-i", "data").stderr)
         for other in (theirs, rows(live.stderr)):
-            assert [re.sub(r" \[\w+\]", "", " ".join(row)).split() for row in other] == [" ".join(row).split() for row in ours]
+            assert [re.sub(r" \[\w+\]", "", " ".join(row)).split() for row in other] == [
+                " ".join(row).split() for row in ours
+            ]
         assert len(ours) >= 2
 
 

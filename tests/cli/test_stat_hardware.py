@@ -76,8 +76,13 @@ def test_topdown_falls_back_to_general_counters(sear, build):
     machine = fake_processor(build, "sapphire rapids")
     refuse(machine, 0x400)
     sear("stat", "--topdown", "true", env=machine.env)
-    assert unordered(groups_opened(machine)) == [sorted(on(4, [0x1A4, 0x2A4, 0x19C, 0x2C2, 0x10AD]))]
-    assert "do not open" in sear("stat", "--topdown=kernel", "true", env=machine.env, status=255).stderr
+    assert unordered(groups_opened(machine)) == [
+        sorted(on(4, [0x1A4, 0x2A4, 0x19C, 0x2C2, 0x10AD]))
+    ]
+    assert (
+        "do not open"
+        in sear("stat", "--topdown=kernel", "true", env=machine.env, status=255).stderr
+    )
 
 
 def test_skylake_with_smt_needs_no_any_thread_event(sear, build):
@@ -147,7 +152,9 @@ def test_hybrid_events_are_shown_apart_merged_or_chosen(sear, build):
     machine = fake_processor(build, "alder lake")
 
     def names(*options):
-        return list(counts_in(sear("stat", "-x,", "-ecycles", *options, "true", env=machine.env).stderr))
+        return list(
+            counts_in(sear("stat", "-x,", "-ecycles", *options, "true", env=machine.env).stderr)
+        )
 
     assert names() == ["cpu_atom/cycles/", "cpu_core/cycles/"]
     assert groups_opened(machine) == [[(0, 10 << 32)], [(0, 4 << 32)]]
@@ -172,7 +179,9 @@ def test_uncore_events_are_scaled_and_added_up(sear, build):
     for index in (0, 1):
         files = {"format": {"event": "config:0-7"}, "events": events, "cpumask": 0}
         machine.add_pmu(f"uncore_imc_{index}", 20 + index, **files)
-    (row,) = sear("stat", "-x,", "-eimc/reads/", "sleep", "0.1", env=machine.env).stderr.splitlines()
+    (row,) = sear(
+        "stat", "-x,", "-eimc/reads/", "sleep", "0.1", env=machine.env
+    ).stderr.splitlines()
     value, unit, name, running = row.split(",")[:4]
     assert (unit, name) == ("MiB", "imc/reads/")
     assert float(value) == pytest.approx(int(running) / 2, rel=0.2)
@@ -205,7 +214,16 @@ def test_toplevs_command_lines(sear, build):
 def test_named_events_work_in_record(sear, build):
     machine = fake_processor(build, "sapphire rapids")
     data = shared("pmu/intel-perfmon")
-    sear("record", "-Bo", "out", "-eOCR.DEMAND_DATA_RD.ANY_RESPONSE", "--pmu-data", data, "true", env=machine.env)
+    sear(
+        "record",
+        "-Bo",
+        "out",
+        "-eOCR.DEMAND_DATA_RD.ANY_RESPONSE",
+        "--pmu-data",
+        data,
+        "true",
+        env=machine.env,
+    )
     event = machine.opened()[0]
     assert (event.type, event.config, event.config1) == (4, 0x12A, 0x10001)
 

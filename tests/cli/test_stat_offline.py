@@ -69,7 +69,8 @@ FORMS = {
     .replace("de_src_op_disp.all", "cpu/event=0xaa,umask=7/"),
     "json": lines(COUNTS, '{{"counter-value" : "{value}.000000", "event" : "{name}"}}\n'),
     "json with decimal commas": lines(
-        COUNTS, '{{"counter-value" : "{value},000000", "event" : "{name}", "pcnt-running" : 100,00}}'
+        COUNTS,
+        '{{"counter-value" : "{value},000000", "event" : "{name}", "pcnt-running" : 100,00}}',
     ),
 }
 

@@ -10,7 +10,10 @@ def seeds():
         "Category": "TMA",
         "UnitOfMeasure": "percent",
         "Formula": "( a[0] if ( a > = b ) else c )",
-        "Events": [{"Name": "A.B:c1:SUP", "Alias": "a"}, {"Name": "B:retire_latency", "Alias": "b"}],
+        "Events": [
+            {"Name": "A.B:c1:SUP", "Alias": "a"},
+            {"Name": "B:retire_latency", "Alias": "b"},
+        ],
         "Constants": [{"Name": "SOCKET_COUNT", "Alias": "c"}],
         "Threshold": {"Formula": "metric_R(%) > 1 && 2"},
     }
@@ -25,6 +28,6 @@ def seeds():
     documents = [[event, metric, {"ArchStdEvent": "m"}], {"Metrics": [intel]}, arm]
     return [
         *map(json.dumps, documents),
-        "d_ratio(min(a, -1e-3), cpu@x\\,y\\=1@u) if #smt_on & has_event(b) else source_count(c) % 2",
+        "d_ratio(min(a, -1e-3), cpu@x\\,y\\=1@u) if #k & has_event(b) else source_count(c) % 2",
         "GenuineIntel-6-(55|8F)-[0-4]",
     ]
