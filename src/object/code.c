@@ -54,3 +54,35 @@ struct code object_code(struct object *object, u64 offset)
     pthread_mutex_unlock(&object->lock);
     return code;
 }
+
+struct error *object_explain_missing_code(struct object *object)
+{
+    switch (object->recorded.kind) {
+    case OBJECT_KERNEL:
+    case OBJECT_MODULE:
+        return error_new("the kernel's code cannot be read; name its image with --vmlinux, or "
+                         "record with --kcore");
+    case OBJECT_KSYMBOL:
+        return error_new("the recording does not hold this code; record as root");
+    case OBJECT_PERF_MAP:
+        return error_new("a perf map has names but no code; have the runtime write a jitdump");
+    default:
+        return error_new("its code is not in any file that was found; see --symfs");
+    }
+}
+
+u16 object_machine(struct object *object)
+{
+    if (object->jit)
+        return (u16)jit_object_machine(object);
+    const struct elf_file *image = object_image(object);
+    return image ? image->header.e_machine : object->store->arch->elf_machine;
+}
+
+const struct symbol *object_symbol_at_address(struct object *object, u64 address)
+{
+    pthread_mutex_lock(&object->lock);
+    const struct symbol *symbol = symbol_table_find(&object->symbols, address);
+    pthread_mutex_unlock(&object->lock);
+    return symbol;
+}

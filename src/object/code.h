@@ -10,3 +10,12 @@ struct code {
 
 /* The bytes live as long as the store. May be called from any thread. */
 struct code object_code(struct object *object, u64 offset);
+
+/* Why object_code found nothing, and what would help. */
+struct error *object_explain_missing_code(struct object *object) RETURNS_ERROR;
+
+/* The ELF machine that the code is for. */
+u16 object_machine(struct object *object);
+
+/* What code refers to, which may be data that has no offset. The symbols must be loaded already. */
+const struct symbol *object_symbol_at_address(struct object *object, u64 address);

@@ -11,6 +11,7 @@ struct collector {
     struct stack_counts counts;
     struct branch_counts branches;
     struct block_table blocks;
+    struct code_hits code;
     VEC(struct tally) totals;
     struct context last_context;
     u32 last_context_id;
@@ -136,6 +137,8 @@ static void collect_sample(struct worker *worker, const struct observation *obse
         worker_count_location(worker, location);
     if (UNLIKELY(options->details & DETAIL_BLOCKS) && is_shown)
         block_table_count(&collector->blocks, worker, observation);
+    if (UNLIKELY(options->details & DETAIL_CODE) && is_shown)
+        code_hits_count(&collector->code, frame, observation);
     vec_extend(&collector->totals, (size_t)sample->event->index + 1);
     if (UNLIKELY(options->details & DETAIL_BRANCH))
         return collect_branches(worker, observation, frame, is_shown);
@@ -176,6 +179,7 @@ static void merge_collector(void *context, void *state)
     stack_counts_finish(&collector->counts, profile, first_context);
     branch_counts_finish(&collector->branches, profile, first_context);
     block_table_merge(&profile->blocks, &collector->blocks);
+    code_hits_merge(&profile->code, &collector->code);
     vec_extend(&profile->totals, collector->totals.count);
     for (size_t i = 0; i < collector->totals.count; i++)
         tally_add(&profile->totals.items[i], collector->totals.items[i]);

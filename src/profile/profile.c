@@ -21,6 +21,7 @@ void profile_free(struct profile *profile)
     vec_free(&profile->stacks);
     vec_free(&profile->totals);
     block_table_free(&profile->blocks);
+    code_hits_free(&profile->code);
     interner_free(&profile->site_keys);
     interner_free(&profile->strings);
 }
@@ -77,6 +78,7 @@ static void drop_callees(struct profile *profile)
 void profile_finish(struct profile *profile)
 {
     block_table_finish(&profile->blocks);
+    code_hits_finish(&profile->code);
     if (profile->options.details & DETAIL_PARENT)
         find_parents(profile);
     if (profile->options.ignore_callees)

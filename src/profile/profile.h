@@ -9,6 +9,7 @@
 
 #include "perfdata/branch.h"
 #include "profile/blocks.h"
+#include "profile/code_hits.h"
 #include "session/filter.h"
 
 #include <regex.h>
@@ -30,6 +31,7 @@ enum detail {
     DETAIL_BRANCH = 1 << 12,  /* count a sample's branch records in place of the sample */
     DETAIL_HISTORY = 1 << 13, /* put them in front of its chain */
     DETAIL_BLOCKS = 1 << 14,  /* fill `blocks` */
+    DETAIL_CODE = 1 << 15,    /* fill `code` */
 };
 
 /* A place in code, as coarse as the details allow. */
@@ -58,16 +60,6 @@ struct context {
     const char *trace, *parent; /* the parent is NULL if no caller matched */
     struct context_branch branch;
 };
-
-struct tally {
-    u64 period, samples;
-};
-
-static inline void tally_add(struct tally *total, struct tally part)
-{
-    total->period += part.period;
-    total->samples += part.samples;
-}
 
 /* The same stack may be listed more than once. */
 struct counted_stack {
@@ -104,6 +96,7 @@ struct profile {
     VEC(struct tally) totals; /* by event index; includes samples that were filtered out */
 
     struct block_table blocks;
+    struct code_hits code;
     struct branch_kinds branch_kinds;
 
     /* While collecting. */
