@@ -69,7 +69,7 @@ dev_lint() {
         case $(language_of "$file") in
         c) formatted+=("$file") tidied+=("$file") ;;
         h | cpp) formatted+=("$file") ;; # clang-tidy sees a header through the files that use it
-        sh) shell+=("$file") ;;
+        sh | bash) shell+=("$file") ;;
         py)
             scripts+=("$file")
             [[ $file == tests/* ]] || typed+=("$file")

@@ -1,5 +1,6 @@
 #include "cmd/command.h"
 
+#include "cmd/examples.h"
 #include "ui/output.h"
 
 #define USAGE_STATUS 129 /* as perf's */
@@ -13,6 +14,13 @@ struct error *command_find(const char *name, const struct command **found)
             return NULL;
         suggestion_offer(&suggestion, (*command)->name);
     }
+    AUTO_WORDS perfs = {0};
+    words_split(&perfs,
+                "bench c2c check config daemon ftrace iostat kallsyms kmem kvm kwork lock mem "
+                "sched timechart",
+                " ");
+    if (words_contain(&perfs, name))
+        return error_new("perf's command '%s' is not implemented", name);
     return suggestion_attach(&suggestion, "", error_new("sear has no command '%s'", name));
 }
 
@@ -22,6 +30,9 @@ void command_describe(const struct command *command, struct text *help)
                 command->arguments ? " " : "", command->arguments ? command->arguments : "",
                 command->summary);
     options_describe(command->syntax.options, help);
+    text_add(help, "\n Examples:\n\n");
+    for (const struct example *example = NULL; (example = example_next(command->name, example));)
+        text_format(help, "    sear %-44s # %s\n", example->line, example->purpose);
     text_char(help, '\n');
 }
 

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-extern const struct command version_command;
+extern const struct command help_command, version_command;
 
 static bool is_either(const char *word, const char *letter, const char *name)
 {
@@ -21,6 +21,8 @@ static struct error *dispatch(struct invocation *invocation, char **rest)
             if (!*rest)
                 return error_new("option --buildid-dir needs a folder");
             setenv("PERF_BUILDID_DIR", *rest++, true);
+        } else if (string_equals(word, "--list-cmds")) {
+            return command_run(&help_command, invocation, (char *[]){"--list-cmds", NULL});
         } else if (string_equals(word, "-vv")) {
             return command_run(&version_command, invocation, (char *[]){"--build-options", NULL});
         } else if (!string_equals(word, "--no-pager")) {

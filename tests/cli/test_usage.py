@@ -23,6 +23,15 @@ def test_help_lists_every_command(sear, words):
 def test_a_command_describes_itself(sear, command):
     text = sear("help", command).stdout
     assert f"Usage: sear {command} " in text
+    examples = re.findall(rf"^    sear {command}\b(.*?) # ", text, re.M)
+    options = {
+        word for line in examples for word in line.split(" -- ")[0].split() if word[0] == "-"
+    }
+    assert examples
+    assert all(
+        re.search(rf"{o.replace('--no-', '--(no-)?')}\b", text.split("Examples")[0])
+        for o in options
+    )
     assert sear(command, "-h").stdout == sear(command, "--help").stdout == text
 
 
@@ -50,6 +59,7 @@ def test_the_version_has_the_form_that_other_tools_parse(sear, word):
     ("line", "status", "message"),
     [
         ("reprot", 1, "no command 'reprot'; did you mean 'report'?"),
+        ("c2c record", 1, "perf's command 'c2c' is not implemented"),
         ("help scirpt", 1, "did you mean 'script'?"),
         ("--no-such-thing report", 1, "--no-such-thing is not implemented"),
         ("--buildid-dir", 1, "needs a folder"),
