@@ -128,8 +128,12 @@ struct error *collector_drain(struct collector *collector)
                 TRY(copy_ring(collector, ring));
     }
     TRY(aux_trace_drain(collector->aux, collector->writer));
+    /* A reader releases each round at the end of the next, so a live one needs an empty round. */
+    bool has_news = collector->census.total_records != before,
+         was_held = collector->holds_back_round;
+    collector->holds_back_round = has_news && collector->is_read_live;
     /* A round promises that nothing much older will follow, and a snapshot would break that. */
-    if (collector->census.total_records == before || collector->rings->has_backward)
+    if ((!has_news && !was_held) || collector->rings->has_backward)
         return NULL;
     return writer_end_round(collector->writer);
 }

@@ -12,11 +12,12 @@
 struct collector {
     struct rings *rings;
     struct aux_trace *aux;
-    bool trace_was_stopped;         /* by the kernel, because its ring was full */
-    struct recording *layout;       /* the events as the kernel has them */
-    struct binaries *binaries;      /* NULL when build ids are not wanted */
-    struct writer *writer;          /* the owner replaces it when the output is switched */
-    struct live_unwinder *unwinder; /* or NULL */
+    bool trace_was_stopped;              /* by the kernel, because its ring was full */
+    struct recording *layout;            /* the events as the kernel has them */
+    struct binaries *binaries;           /* NULL when build ids are not wanted */
+    struct writer *writer;               /* the owner replaces it when the output is switched */
+    struct live_unwinder *unwinder;      /* or NULL */
+    bool is_read_live, holds_back_round; /* see collector_drain */
     struct census census;
     u64 trace_gaps;
     u64 first_sample_time, last_sample_time; /* 0 until there is one */

@@ -62,6 +62,7 @@ static struct error *prepare_collector(struct recorder *recorder)
     struct collector *collector = &recorder->collector;
     collector->rings = &recorder->rings;
     collector->aux = &recorder->aux;
+    collector->is_read_live = options->stream_fd;
     TRY(list_events(&recorder->counters, false, &collector->layout));
     vec_each (selector, &options->selection.selectors)
         if (!collector->unwinder && sampling_unwinds(&selector->attr))

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cmd/dump.h"
+#include "cmd/filtered_run.h"
 #include "perfdata/header_text.h"
 #include "ui/output.h"
 
@@ -30,6 +31,18 @@ const struct option itrace_options[] = {
     OPT_END,
 };
 
+static struct error *add_dlfilter_argument(void *settings, const char *argument)
+{
+    char **arguments = ((struct analysis_settings *)settings)->dlfilter_arguments;
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    if (count == MAX_DLFILTER_ARGUMENTS)
+        return error_new("a filter takes at most %d arguments", MAX_DLFILTER_ARGUMENTS);
+    arguments[count] = (char *)argument;
+    return NULL;
+}
+
 const struct option analysis_options[] = {
     {OPTION_TABLE, .table = input_options},
     OPT_STRING('k', "vmlinux", symbols.vmlinux, "file", "the kernel's image"),
@@ -50,6 +63,8 @@ const struct option analysis_options[] = {
     OPT_STRING(0, "tid", filter.tids, "tid[,tid...]", "only these threads"),
     OPT_STRING('C', "cpu", filter.cpus, "cpus", "only these CPUs, such as 0-3,8"),
     OPT_STRING(0, "time", filter.time, "span", "only these times: start,stop or 10%/2 or 0%-10%"),
+    OPT_STRING(0, "dlfilter", dlfilter, "file", "only the samples that this plug-in keeps"),
+    OPT_CALL(0, "dlarg", add_dlfilter_argument, "argument", "one more argument for the plug-in"),
     OPT_END,
 };
 #undef SETTINGS
@@ -98,11 +113,16 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     itrace.tracks_depth = settings->wants_call_depth;
     itrace.counts_cycles = settings->wants_cycle_counts;
     options.itrace = settings->no_itrace || analysis->dump ? NULL : &itrace;
+    if (settings->dlfilter)
+        TRY(dlfilter_open(settings->dlfilter, (char **)settings->dlfilter_arguments,
+                          &analysis->filter, &analysis->dlfilter));
+    else if (settings->dlfilter_arguments[0])
+        return error_new("--dlarg needs a --dlfilter to go to");
     TRY(session_open(&options, notices, &analysis->session));
     return filter_init(&analysis->filter, &settings->filter, analysis->session->recording);
 }
 
-static struct error *emit(UNUSED void *context, struct span text)
+struct error *analysis_emit(UNUSED void *context, struct span text)
 {
     return output_verbatim(text);
 }
@@ -113,11 +133,13 @@ struct error *analysis_run(struct analysis *analysis, const struct consumer *wan
     struct consumer consumer = *wanted;
     if (analysis->dump) {
         consumer.inspect = analysis->dump;
-        consumer.emit = consumer.emit ? consumer.emit : emit;
+        consumer.emit = consumer.emit ? consumer.emit : analysis_emit;
         consumer.sequential = true;
         consumer.unordered |= analysis->settings->dump_unsorted;
     }
-    TRY(session_run(session, &consumer));
+    TRY(analysis->dlfilter
+            ? filtered_run(session, &consumer, analysis->dlfilter, consumer.emit == analysis_emit)
+            : session_run(session, &consumer));
     if (session->census.records[RECORD_AUXTRACE] && !analysis->settings->no_itrace &&
         !session->trace && !analysis->dump)
         notices_add(session->notices,
@@ -128,6 +150,8 @@ struct error *analysis_run(struct analysis *analysis, const struct consumer *wan
 
 void analysis_close(struct analysis *analysis)
 {
+    dlfilter_close(analysis->dlfilter);
+    analysis->dlfilter = NULL;
     filter_free(&analysis->filter);
     session_close(&analysis->session);
 }

@@ -4,6 +4,8 @@
 #include "cmd/command.h"
 #include "session/filter.h"
 
+#define MAX_DLFILTER_ARGUMENTS 256
+
 struct analysis_settings {
     const char *input;
     bool force, demangle_kernel, full_source_path, no_itrace;
@@ -20,6 +22,8 @@ struct analysis_settings {
     u64 max_stack; /* 0 for no limit */
     struct symbol_options symbols;
     struct filter_options filter;
+    const char *dlfilter;
+    char *dlfilter_arguments[MAX_DLFILTER_ARGUMENTS + 1]; /* ends with NULL */
 };
 
 /* Both fill a struct analysis_settings. The second table includes the first. */
@@ -34,6 +38,7 @@ struct analysis {
     const struct analysis_settings *settings;
     struct session *session;
     struct filter filter;
+    struct dlfilter *dlfilter; /* or NULL */
     enum inlining inlining;
     inspector *dump; /* for -D; a command may set another */
 };
@@ -43,6 +48,9 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
                             struct notices *notices) MUST_USE;
 struct error *analysis_run(struct analysis *analysis, const struct consumer *consumer) MUST_USE;
 void analysis_close(struct analysis *analysis);
+
+/* As a consumer's `emit`: writes to standard output, in step with what a dlfilter prints. */
+struct error *analysis_emit(void *context, struct span text) MUST_USE;
 
 #define AUTO_ANALYSIS CLEANUP(analysis_close) struct analysis
 

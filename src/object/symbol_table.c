@@ -90,6 +90,7 @@ static const struct symbol *resolve(struct symbol_table *table, const struct ran
         u64 rank = alias_rank(&table->raw.items[i], name);
         if (!symbol->name || rank > best) {
             symbol->name = name;
+            symbol->binding = table->raw.items[i].binding;
             best = rank;
         }
     }

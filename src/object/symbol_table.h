@@ -12,6 +12,7 @@ struct symbol {
     const char *name;
     /* For an inlined function: the real function that holds it, whose bounds it shares. */
     const struct symbol *container;
+    u8 binding; /* STB_* */
 };
 
 struct raw_symbol {

@@ -107,6 +107,27 @@ static inline bool event_is_dummy(const struct event *event)
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
+static inline bool event_is_each_branch(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_HARDWARE &&
+           (u32)event->attr.config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
+           event->attr.sample_period == 1;
+}
+
+static inline bool event_is_page_fault(const struct event *event)
+{
+    u64 config = event->attr.config;
+    return event->attr.type == PERF_TYPE_SOFTWARE &&
+           (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+            config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* Whether a sample's `addr` is worth looking up. */
+static inline bool event_address_has_symbol(const struct event *event)
+{
+    return event_is_each_branch(event) || event_is_page_fault(event);
+}
+
 /* Whether the user part of its call chains may come in later records. */
 static inline bool event_defers_chains(const struct event *event)
 {

@@ -154,7 +154,9 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
             }
             if (UNLIKELY(run->consumer->inspect))
                 run->consumer->inspect(worker, &observation, INSPECT_SAMPLE);
-            run->consumer->sample(worker, &observation);
+            struct gate *gate = run->consumer->gate;
+            if (LIKELY(!gate) || gate->admits(gate, worker, &observation))
+                run->consumer->sample(worker, &observation);
         }
     }
     batch->out = out;
@@ -167,6 +169,10 @@ static bool commit_batch(void *context, unsigned slot)
     const struct batch *batch = &run->batches[slot];
     if (batch->out.size)
         run->error = run->consumer->emit(run->consumer->context, text_span(&batch->out));
+    if (run->consumer->gate) {
+        run->error = error_first(run->error, run->consumer->gate->error);
+        run->consumer->gate->error = NULL;
+    }
     if (!run->error && run->consumer->after_batch)
         run->error = run->consumer->after_batch(run->consumer->context);
     run->finished_position = batch->release_position;

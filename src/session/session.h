@@ -52,8 +52,15 @@ enum inspection {
 typedef void inspector(struct worker *worker, const struct observation *observation,
                        enum inspection inspection);
 
+/* Decides which samples a sequential consumer gets. Setting `error` stops the run. */
+struct gate {
+    bool (*admits)(struct gate *gate, struct worker *worker, const struct observation *observation);
+    struct error *error; /* the session takes it over */
+};
+
 struct consumer {
     void *context;
+    struct gate *gate; /* may be NULL */
 
     /* Use one worker, which then sees everything in order and may read the machine. */
     bool sequential;

@@ -150,7 +150,6 @@ const struct option report_options[] = {
 };
 
 const char report_unsupported[] =
-    "dlfilter dlarg "
     "source asm-raw M:disassembler-style prefix prefix-strip objdump addr2line percent-type "
     "tui stdio-color "
     "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "

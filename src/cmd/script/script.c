@@ -1,5 +1,6 @@
 #include "cmd/script/script.h"
 
+#include "dlfilter/library.h"
 #include "ui/output.h"
 
 static struct error *choose_fields(void *settings, const char *list)
@@ -60,13 +61,13 @@ static const struct option options[] = {
     OPT_NUMBER(0, "max-blocks", max_blocks, "n", "list only the last n blocks in brstackinsn"),
     OPT_FLAG('D', "dump-raw-trace", analysis.dump, "also show every record as bytes and as fields"),
     OPT_FLAG(0, "dump-unsorted-raw-trace", analysis.dump_unsorted, "as -D, in the file's order"),
+    OPT_FLAG(0, "list-dlfilters", lists_dlfilters, "list the plug-ins; -v says more of each"),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
 };
 
 static const char unsupported[] =
-    "list-dlfilters dlfilter dlarg "
     "addr2line "
     "xed "
     "L:Latency l:list s:script g:gen-script d:debug-mode a:all-cpus addr-range stop-bt "
@@ -88,13 +89,8 @@ static struct event_layout lay_out(const struct script_settings *settings,
     bool is_software = attr->type == PERF_TYPE_SOFTWARE;
     layout.fields = fields_by_kind[layout.kind];
     layout.shows_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !settings->hide_chains;
-    layout.is_branch = attr->type == PERF_TYPE_HARDWARE &&
-                       (u32)attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
-                       attr->sample_period == 1;
-    layout.address_has_symbol =
-        layout.is_branch || (is_software && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-                                             attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-                                             attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ));
+    layout.is_branch = event_is_each_branch(event);
+    layout.address_has_symbol = event_address_has_symbol(event);
     if (layout.is_branch && attr->sample_type & PERF_SAMPLE_ADDR &&
         !settings->fields.kinds[layout.kind].touched)
         layout.fields |= FIELD(ADDR);
@@ -143,11 +139,6 @@ static void end_worker(UNUSED void *context, void *worker_state)
     free(state);
 }
 
-static struct error *emit(UNUSED void *context, struct span text)
-{
-    return output_verbatim(text);
-}
-
 static void choose_records(const struct script_settings *settings, bool *wanted)
 {
     wanted[PERF_RECORD_COMM] = wanted[PERF_RECORD_FORK] = wanted[PERF_RECORD_EXIT] =
@@ -193,7 +184,7 @@ static struct error *print_all(struct script *script, struct notices *notices)
                                 .worker_end = end_worker,
                                 .sample = script_print_sample,
                                 .record = script_print_record,
-                                .emit = emit};
+                                .emit = analysis_emit};
     choose_records(settings, consumer.wanted_records);
     return analysis_run(&script->analysis, &consumer);
 }
@@ -201,6 +192,11 @@ static struct error *print_all(struct script *script, struct notices *notices)
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     struct script_settings *settings = parsed;
+    if (settings->lists_dlfilters) {
+        AUTO_TEXT list = {0};
+        dlfilter_list(settings->analysis.verbose, &list);
+        return output_flush(&list);
+    }
     if (settings->relative_times && settings->delta_times)
         return error_new("--reltime and --deltatime cannot be used together");
     settings->analysis.filter.time_is_relative = settings->relative_times;

@@ -15,7 +15,7 @@ struct script_settings {
     bool show_tasks, show_mmaps, show_switches, show_namespaces, show_cgroups, show_losses;
     u64 max_blocks;
     const char *graph_functions;
-    bool pads_objects;
+    bool pads_objects, lists_dlfilters;
     bool show_rounds, show_bpf, show_text_pokes;
 };
 

@@ -1,0 +1,119 @@
+#include "dlfilter/dlfilter.h"
+
+struct error *dlfilter_open(const char *name, char **arguments, const struct filter *filter,
+                            struct dlfilter **opened)
+{
+    struct dlfilter *dlfilter = *opened = alloc_one(struct dlfilter);
+    *dlfilter = (struct dlfilter){.name = name, .arguments = arguments, .filter = filter};
+    return error_within(dlfilter_library_open(&dlfilter->library, name, &dlfilter_callbacks),
+                        "dlfilter %s", name);
+}
+
+void dlfilter_close(struct dlfilter *dlfilter)
+{
+    if (dlfilter)
+        dlfilter_library_close(&dlfilter->library);
+    free(dlfilter);
+}
+
+static struct error *check_result(const struct dlfilter *dlfilter, const char *function, int result)
+{
+    return result >= 0 ? NULL
+                       : error_new("dlfilter %s: %s returned %d", dlfilter->name, function, result);
+}
+
+struct error *dlfilter_start(struct dlfilter *dlfilter)
+{
+    dlfilter->is_started = true;
+    if (!dlfilter->library.start)
+        return NULL;
+    int result = dlfilter->library.start(&dlfilter->data, dlfilter);
+    /* As in perf, any result but 0 is a failure here. */
+    return result ? error_new("dlfilter %s: start returned %d", dlfilter->name, result) : NULL;
+}
+
+struct error *dlfilter_stop(struct dlfilter *dlfilter)
+{
+    int result = dlfilter->is_started && dlfilter->library.stop
+                     ? dlfilter->library.stop(dlfilter->data, dlfilter)
+                     : 0;
+    dlfilter->is_started = false;
+    return check_result(dlfilter, "stop", result);
+}
+
+static void translate(struct perf_dlfilter_sample *to, const struct observation *observation)
+{
+    const struct sample *sample = &observation->sample;
+    const struct trace_detail *trace = observation->trace;
+    u64 fields = sample->event->attr.sample_type;
+    *to = (struct perf_dlfilter_sample){
+        .size = sizeof(*to),
+        .ins_lat = sample->instruction_latency,
+        .p_stage_cyc = sample->retire_latency,
+        .ip = sample->ip,
+        .pid = sample->origin.pid,
+        .tid = sample->origin.tid,
+        .time = sample->origin.time,
+        .addr = sample->addr,
+        .id = sample->origin.id,
+        .stream_id = sample->origin.stream_id,
+        .period = sample->period,
+        .weight = sample->weight,
+        .transaction = sample->transaction,
+        .insn_cnt = trace ? trace->instructions : 0,
+        .cyc_cnt = trace ? trace->cycles : 0,
+        .cpu = sample->origin.cpu,
+        .flags = trace ? trace->flags : 0,
+        .data_src = sample->data_source,
+        .phys_addr = sample->physical_address,
+        .data_page_size = sample->data_page_size,
+        .code_page_size = sample->code_page_size,
+        .cgroup = sample->cgroup,
+        .cpumode = (u8)sample->cpumode,
+        .addr_correlates_sym = fields & PERF_SAMPLE_ADDR && event_address_has_symbol(sample->event),
+        .misc = sample->record->misc,
+        .raw_size = (u32)sample->raw.size,
+        .raw_data = sample->raw.data,
+        .brstack_nr = sample->branch_count,
+        .brstack = (const void *)sample->branches,
+        .raw_callchain_nr = sample->chain_length,
+        .raw_callchain = (const void *)sample->chain,
+        .event = sample->event->name,
+        .vcpu = -1};
+}
+
+bool dlfilter_sample_is_chosen(const struct dlfilter *dlfilter)
+{
+    const struct filter *filter = dlfilter->filter;
+    const struct observation *observation = dlfilter->observation;
+    if (filter->selects_threads && !filter_accepts_thread(filter, observation))
+        return false;
+    if (!filter->selects_code)
+        return true;
+    struct frame *frame = worker_locate_sample(dlfilter->worker, observation, USE_FRAME)->frame;
+    return filter_accepts_frame(filter, frame, frame_symbol(frame), observation->sample.ip);
+}
+
+struct error *dlfilter_judge(struct dlfilter *dlfilter, struct worker *worker,
+                             const struct observation *observation, bool *keeps)
+{
+    const struct dlfilter_library *library = &dlfilter->library;
+    const struct filter *filter = dlfilter->filter;
+    dlfilter->worker = worker;
+    dlfilter->observation = observation;
+    dlfilter->ip_place.size = dlfilter->addr_place.size = 0;
+    translate(&dlfilter->sample, observation);
+    const char *function = "filter_event_early";
+    int result = library->filter_early
+                     ? library->filter_early(dlfilter->data, &dlfilter->sample, dlfilter)
+                     : 0;
+    if (!result && library->filter_late &&
+        (!filter->selects_moments || filter_accepts_moment(filter, &observation->sample.origin)) &&
+        dlfilter_sample_is_chosen(dlfilter)) {
+        function = "filter_event";
+        result = library->filter_late(dlfilter->data, &dlfilter->sample, dlfilter);
+    }
+    dlfilter->observation = NULL;
+    *keeps = !result;
+    return check_result(dlfilter, function, result);
+}
