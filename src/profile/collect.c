@@ -74,6 +74,7 @@ static u32 context_of(struct worker *worker, const struct observation *observati
         .thread = details & DETAIL_THREAD ? observation->snapshot.thread : NULL,
         .cpu = details & DETAIL_CPU ? sample->origin.cpu : 0,
         .cgroup = details & DETAIL_CGROUP ? sample->cgroup : 0,
+        .is_cut = details & DETAIL_CUT && collector->chain.count && worker->stack_is_cut,
     };
     if (details & DETAIL_TIME)
         context.time = sample->origin.time - sample->origin.time % options->time_quantum;
@@ -89,7 +90,8 @@ static u32 context_of(struct worker *worker, const struct observation *observati
     const struct context *last = &collector->last_context;
     if (context.event != last->event || context.name != last->name ||
         context.thread != last->thread || context.cpu != last->cpu || context.time != last->time ||
-        context.cgroup != last->cgroup || context.trace != last->trace) {
+        context.cgroup != last->cgroup || context.trace != last->trace ||
+        context.is_cut != last->is_cut) {
         collector->last_context = context;
         collector->last_context_id = interner_add(&collector->contexts, last, sizeof(*last));
     }
@@ -146,11 +148,11 @@ static void collect_sample(struct worker *worker, const struct observation *obse
     if (!is_shown)
         return;
 
-    u32 context = context_of(worker, observation);
     if (UNLIKELY(options->details & DETAIL_HISTORY))
         branch_history_add(&collector->chain, &collector->sites, worker, observation);
     if (options->details & DETAIL_CHAIN && (sample->chain || sample_has_stack_dump(sample)))
         add_chain(worker, observation);
+    u32 context = context_of(worker, observation);
     stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
 }
 

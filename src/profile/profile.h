@@ -32,6 +32,7 @@ enum detail {
     DETAIL_HISTORY = 1 << 13, /* put them in front of its chain */
     DETAIL_BLOCKS = 1 << 14,  /* fill `blocks` */
     DETAIL_CODE = 1 << 15,    /* fill `code` */
+    DETAIL_CUT = 1 << 16,     /* whether the chain stops short of its thread's start */
 };
 
 /* A place in code, as coarse as the details allow. */
@@ -57,6 +58,7 @@ struct context {
     const struct thread *thread;
     s64 cpu;
     u64 time, cgroup;
+    u64 is_cut;                 /* a whole word, because contexts are compared as bytes */
     const char *trace, *parent; /* the parent is NULL if no caller matched */
     struct context_branch branch;
 };

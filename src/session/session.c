@@ -61,8 +61,9 @@ const struct stack *worker_stack(struct worker *worker, const struct observation
     if (sample->branch_count)
         stack_continue_lbr(&worker->stack, worker->session->lbr_size, observation->stitched,
                            observation->stitched_count);
-    stack_quality_count(&worker->quality, stack_judge(&worker->stack, &worker->resolver, sample),
-                        sample->event);
+    enum stack_verdict verdict = stack_judge(&worker->stack, &worker->resolver, sample);
+    stack_quality_count(&worker->quality, verdict, sample->event);
+    worker->stack_is_cut = verdict != STACK_COMPLETE && verdict != STACK_NOT_JUDGED;
     if (max_depth)
         stack_truncate(&worker->stack, max_depth);
     return &worker->stack;

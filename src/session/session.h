@@ -39,6 +39,7 @@ struct worker {
     const struct text *memo_text; /* if the consumer's memos are offsets in this, for prefetching */
     struct resolver resolver;
     struct stack stack;
+    bool stack_is_cut; /* it is known to lack its outermost frames */
     struct stack_quality quality;
     u64_vec samples_by_object; /* by object index */
     u64 malformed;
