@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file in which each file of FOLDER, such as page.css, is a string web_page_css.
+file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js)
+set(source "#include \"export/web_files.h\"\n")
+foreach(name ${names})
+    file(READ ${FOLDER}/${name} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(MAKE_C_IDENTIFIER "web_${name}" variable)
+    string(APPEND source "const char ${variable}[] = \"${bytes}\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}")

@@ -1,0 +1,147 @@
+#include "cmd/flame/flame.h"
+
+#include "base/file.h"
+#include "export/folded.h"
+#include "export/page.h"
+#include "export/picture.h"
+#include "ui/output.h"
+
+#include <unistd.h>
+
+#define SETTINGS struct flame_settings
+static const struct option options[] = {
+    OPT_STRING(
+        'o', "output", output, "file",
+        "a name that ends in .html, .svg or .folded (default flame.html); - prints folded stacks"),
+    OPT_STRING('e', "event", event, "event", "the event to draw, or with a command to record"),
+    OPT_FLAG('U', "hide-unresolved", hide_unresolved, "only what has a symbol"),
+    OPT_STRING(0, "ignore-callees", ignore_callees, "regex", "treat these functions as leaves"),
+    OPT_STRING('F', "freq", frequency, "freq", "with a command: samples per second"),
+    OPT_STRING(0, "call-graph", call_graph, "record_mode",
+               "with a command: how to record stacks (default unwind)"),
+    OPT_STRING(0, "keep", kept_recording, "file",
+               "with a command: keep the recording as this file"),
+    OPT_TABLE(analysis, analysis_options),
+    OPT_END,
+};
+
+static struct error *check_settings(const struct invocation *invocation,
+                                    struct flame_settings *settings)
+{
+    const char *output = settings->output = settings->output ? settings->output : "flame.html";
+    if (string_ends(output, ".svg"))
+        settings->form = FORM_PICTURE;
+    else if (string_ends(output, ".folded") || string_equals(output, "-"))
+        settings->form = FORM_FOLDED;
+    else if (!string_ends(output, ".html"))
+        return error_new("-o %s: the name must end in .html, .svg or .folded", output);
+    if (settings->analysis.input && invocation->argument_count)
+        return error_new("give either -i or a command to record");
+    bool records = invocation->argument_count && !settings->compares;
+    if (!records && (settings->frequency || settings->call_graph || settings->kept_recording))
+        return error_new("-F, --call-graph and --keep are for recording; give a command after --");
+    return NULL;
+}
+
+/* A command as it was typed, or the names of the recordings. */
+static void make_title(const struct invocation *invocation, const struct flame_settings *settings,
+                       const struct flame_input *shown, struct text *title)
+{
+    for (char **word = invocation->arguments; *word; word++)
+        text_format(title, "%s%s", !title->size ? "" : settings->compares ? " → " : " ", *word);
+    if (!title->size)
+        text_add(title, path_basename(reader_name(shown->analysis.session->reader)));
+}
+
+static struct error *write_page(struct text *out, struct page_source source,
+                                struct notices *notices)
+{
+    struct annotation_options annotation = {0};
+    source.annotator = annotator_new(source.profiles[SIDE_SHOWN], &annotation, notices);
+    struct error *error = page_write(out, &source);
+    annotator_free(source.annotator);
+    return error;
+}
+
+static struct error *draw(struct invocation *invocation, const struct flame_settings *settings,
+                          const char *path, const char *event, int fd)
+{
+    CLEANUP(flame_input_free) struct flame_input shown = {0};
+    AUTO_FLAME flame = {.options.names_only = settings->form == FORM_FOLDED};
+    TRY(flame_input_read(&shown, settings, path, event, &invocation->notices));
+    flame_add(&flame, SIDE_SHOWN, &shown.profile, shown.event);
+    flame_finish(&flame);
+    if (flame.nodes.count == 1)
+        return error_new("no samples pass the filters");
+    if (settings->form == FORM_FOLDED)
+        return folded_write_flame(fd, &flame);
+
+    AUTO_TEXT title = {0};
+    AUTO_TEXT out = {0};
+    AUTO_WORDS notes = {0};
+    make_title(invocation, settings, &shown, &title);
+    flame_input_judge(&shown, &notes);
+    vec_each (line, &invocation->notices.lines)
+        vec_push(&notes, alloc_string(*line));
+    struct caption caption = {text_string(&title), shown.event, notes};
+    if (settings->form == FORM_PICTURE)
+        picture_draw(&out, &flame, &caption);
+    else
+        TRY(write_page(&out, (struct page_source){&flame, &caption, {&shown.profile}},
+                       &invocation->notices));
+    return file_write_all(fd, out.data, out.size)
+               ? NULL
+               : error_errno("cannot write %s", settings->output);
+}
+
+/* The recording is made beside the output, and stays there if it cannot be drawn. */
+static struct error *record_and_draw(struct invocation *invocation,
+                                     const struct flame_settings *settings, int fd)
+{
+    const char *stem = fd == STDOUT_FILENO ? "flame" : settings->output;
+    AUTO_FREE char *scratch = alloc_format("%s.%d.data", stem, getpid());
+    const char *path = settings->kept_recording ? settings->kept_recording : scratch;
+    struct error *error = flame_record(invocation, settings, path);
+    bool is_recorded = !error;
+    if (is_recorded)
+        error = draw(invocation, settings, path, NULL, fd);
+    if (error && is_recorded)
+        notices_add(&invocation->notices, "the recording is kept as %s", path);
+    else if (path == scratch)
+        unlink(scratch);
+    return error;
+}
+
+static struct error *produce(struct invocation *invocation, const struct flame_settings *settings,
+                             int fd)
+{
+    if (invocation->argument_count && !settings->compares)
+        return record_and_draw(invocation, settings, fd);
+    return draw(invocation, settings, settings->analysis.input, settings->event, fd);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+    struct flame_settings *settings = parsed;
+    TRY(check_settings(invocation, settings));
+    if (string_equals(settings->output, "-"))
+        return produce(invocation, settings, STDOUT_FILENO);
+    mode_t mask = umask(0);
+    umask(mask);
+    /* Opened first, so that a bad name costs no run of the command. */
+    struct staged_file file = {0};
+    TRY(staged_file_open(&file, settings->output, 0666 & ~mask));
+    TRY(staged_file_finish(&file, produce(invocation, settings, file.fd)));
+    output_notices(&invocation->notices);
+    output_status("[ sear flame: wrote %s ]", settings->output);
+    return NULL;
+}
+
+const struct command flame_command = {
+    .name = "flame",
+    .summary = "Draw a flame graph, as a page, a picture or folded stacks",
+    .arguments = "[--] [<command>]",
+    .syntax = {options, .takes_command = true},
+    .settings_size = sizeof(struct flame_settings),
+    .run = run,
+};

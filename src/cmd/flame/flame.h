@@ -1,0 +1,37 @@
+/* The state that the parts of the flame command share. */
+#pragma once
+
+#include "cmd/analysis.h"
+#include "export/caption.h"
+
+enum flame_form { FORM_PAGE, FORM_PICTURE, FORM_FOLDED };
+
+struct flame_settings {
+    struct analysis_settings analysis;
+    const char *output, *event, *ignore_callees;
+    const char *frequency, *call_graph, *kept_recording;
+    bool compares, hide_unresolved;
+    enum flame_form form;
+};
+
+/* One recording, read. */
+struct flame_input {
+    struct analysis_settings settings;
+    struct analysis analysis;
+    struct profile profile;
+    const struct event *event;
+    regex_t ignore_callees;
+};
+
+/* `event` may be NULL. The input must be freed even if this fails. */
+struct error *flame_input_read(struct flame_input *input, const struct flame_settings *settings,
+                               const char *path, const char *event, struct notices *notices)
+    MUST_USE;
+void flame_input_free(struct flame_input *input);
+
+/* Adds how whole the input's stacks are, unless a notice has said so. */
+void flame_input_judge(const struct flame_input *input, words *notes);
+
+/* Records the invocation's command into `path`, and takes its exit status. */
+struct error *flame_record(struct invocation *invocation, const struct flame_settings *settings,
+                           const char *path) MUST_USE;

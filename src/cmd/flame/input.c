@@ -1,0 +1,134 @@
+/* Gets the recording, and reads it with as much detail as the form needs. */
+#include "cmd/flame/flame.h"
+
+#include "export/page.h"
+#include "profile/histogram.h"
+
+#include <signal.h>
+
+extern const struct command record_command;
+
+struct error *flame_record(struct invocation *invocation, const struct flame_settings *settings,
+                           const char *path)
+{
+    const char *chosen[][2] = {
+        {"-o", path},
+        {"--call-graph", settings->call_graph ? settings->call_graph : "unwind"},
+        {"-e", settings->event},
+        {"-F", settings->frequency},
+    };
+    AUTO_VEC VEC(const char *) line = {0};
+    for (size_t i = 0; i < COUNT_OF(chosen); i++)
+        for (size_t word = 0; chosen[i][1] && word < 2; word++)
+            vec_push(&line, chosen[i][word]);
+    vec_push(&line, "--");
+    for (int i = 0; i <= invocation->argument_count; i++)
+        vec_push(&line, invocation->arguments[i]);
+
+    char **command = invocation->arguments;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    struct error *error = command_run(&record_command, invocation, (char **)line.items);
+    invocation->arguments = command;
+    /* One Ctrl-C ends the recording; another may end the drawing. */
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    return error;
+}
+
+static struct tally total_of(const struct flame_input *input, const struct event *event)
+{
+    const struct profile *profile = &input->profile;
+    return event->index < profile->totals.count ? profile->totals.items[event->index]
+                                                : (struct tally){0};
+}
+
+/* "cycles" stands for "cycles:u" too. */
+static bool has_name(const struct event *event, const char *name)
+{
+    return string_starts(event->name, name) && strchr(":/", event->name[strlen(name)]);
+}
+
+static struct error *choose_event(struct flame_input *input, const char *name)
+{
+    const struct session *session = input->analysis.session;
+    AUTO_TEXT others = {0};
+    vec_each (event, &session->recording->events)
+        if (name && !input->event && string_equals((*event)->name, name))
+            input->event = *event;
+    vec_each (event, &session->recording->events) {
+        if (!total_of(input, *event).samples || *event == input->event)
+            continue;
+        if (!input->event && (!name || has_name(*event, name)))
+            input->event = *event;
+        else
+            text_format(&others, "%s%s", others.size ? ", " : "", (*event)->name);
+    }
+    const char *file = reader_name(session->reader);
+    if (!input->event && others.size)
+        return error_new("%s has no samples of '%s', but has some of %s", file, name,
+                         text_string(&others));
+    if (!input->event)
+        return error_new("%s has no samples%s", file,
+                         session->census.samples ? " that pass the filters" : "");
+    if (!name && others.size)
+        notices_add(session->notices, "only %s is drawn; -e chooses among the rest: %s",
+                    input->event->name, text_string(&others));
+    return NULL;
+}
+
+struct error *flame_input_read(struct flame_input *input, const struct flame_settings *settings,
+                               const char *path, const char *event, struct notices *notices)
+{
+    input->settings = settings->analysis;
+    input->settings.input = path;
+    TRY(analysis_open(&input->analysis, &input->settings, notices));
+    const struct session *session = input->analysis.session;
+    u64 fields = recording_sample_type(session->recording);
+    struct profile_options options = {
+        .details = FLAME_DETAILS | DETAIL_CUT,
+        .filter = &input->analysis.filter,
+        .inlining = input->analysis.inlining,
+        .max_stack = settings->analysis.max_stack,
+        .time_quantum = page_time_quantum(session->recording),
+        .hide_unresolved = settings->hide_unresolved,
+    };
+    if (settings->form == FORM_PAGE)
+        options.details |=
+            PAGE_DETAILS | (fields & PERF_SAMPLE_TIME && !settings->compares ? DETAIL_TIME : 0);
+    if (settings->ignore_callees) {
+        if (regcomp(&input->ignore_callees, settings->ignore_callees, REG_EXTENDED | REG_NOSUB))
+            return error_new("'%s' is not a regular expression", settings->ignore_callees);
+        options.ignore_callees = &input->ignore_callees;
+    }
+    profile_init(&input->profile, &options);
+    struct consumer consumer = profile_consumer(&input->profile);
+    TRY(analysis_run(&input->analysis, &consumer));
+    profile_finish(&input->profile);
+    TRY(choose_event(input, event));
+    if (!(fields & PERF_SAMPLE_CALLCHAIN) && !session->trace)
+        notices_add(notices,
+                    "%s has no stacks, so the graph is flat; record with --call-graph unwind",
+                    reader_name(session->reader));
+    return NULL;
+}
+
+void flame_input_free(struct flame_input *input)
+{
+    if (input->profile.options.ignore_callees)
+        regfree(&input->ignore_callees);
+    profile_free(&input->profile);
+    analysis_close(&input->analysis);
+}
+
+void flame_input_judge(const struct flame_input *input, words *notes)
+{
+    const struct stack_quality *quality = &input->analysis.session->quality;
+    AUTO_TEXT complaint = {0};
+    stack_quality_describe(quality, &complaint);
+    u64 judged = 0;
+    for (size_t verdict = 0; verdict < STACK_VERDICT_COUNT; verdict++)
+        judged += quality->counts[verdict];
+    if (judged && !complaint.size)
+        vec_push(notes, alloc_format("%.1f%% of %" PRIu64 " user stacks are complete",
+                                     percent_of(quality->counts[STACK_COMPLETE], judged), judged));
+}

@@ -1,0 +1,142 @@
+#include "export/picture.h"
+
+#include "export/clean_text.h"
+#include "export/web_files.h"
+#include "profile/histogram.h"
+
+#define ROW_HEIGHT 17
+#define LINE_HEIGHT 18
+#define NOTE_WIDTH 150       /* in characters */
+#define NARROWEST_SHARE 5000 /* one part in this many is a quarter of a pixel */
+#define NAMED_PERCENT 1.5
+
+struct picture {
+    const struct flame *flame;
+    const struct caption *caption;
+    struct text body;
+    unsigned height; /* so far */
+};
+
+static void add_untrusted(struct text *out, const char *string)
+{
+    AUTO_TEXT clean = {0};
+    text_clean(&clean, string);
+    text_markup(out, clean.data, clean.size);
+}
+
+static void add_line(struct picture *picture, const char *attributes, const char *words_)
+{
+    picture->height += LINE_HEIGHT;
+    text_format(&picture->body, "<text %s x=\"10\" y=\"%u\">", attributes, picture->height);
+    add_untrusted(&picture->body, words_);
+    text_add(&picture->body, "</text>\n");
+}
+
+static void add_note(struct picture *picture, const char *note)
+{
+    while (*note) {
+        const char *end = strlen(note) > NOTE_WIDTH ? memrchr(note, ' ', NOTE_WIDTH) : NULL;
+        AUTO_FREE char *line = alloc_substring(note, end ? (size_t)(end - note) : strlen(note));
+        add_line(picture, "class=\"note\"", line);
+        note += strlen(line) + !!end;
+    }
+}
+
+static void add_key(struct picture *picture, unsigned *x, const char *class, const char *label)
+{
+    text_format(&picture->body,
+                "<rect class=\"%s\" x=\"%u\" y=\"%u\" width=\"11\" height=\"11\"/>"
+                "<text x=\"%u\" y=\"%u\">%s</text>\n",
+                class, *x, picture->height - 10, *x + 15, picture->height, label);
+    *x += 30 + 7 * (unsigned)strlen(label);
+}
+
+static void add_legend(struct picture *picture)
+{
+    static const char *const labels[] = {"user",    "kernel",    "JIT",
+                                         "inlined", "no symbol", "cut short"};
+    unsigned x = 10;
+    picture->height += LINE_HEIGHT;
+    for (enum flame_kind kind = 0; kind < COUNT_OF(labels); kind++)
+        add_key(picture, &x, flame_kind_class(kind), labels[kind]);
+}
+
+static void describe_tally(const struct picture *picture, struct tally tally, struct text *out)
+{
+    text_format(out, "%" PRIu64 " sample%s, ", tally.samples, tally.samples == 1 ? "" : "s");
+    caption_format_period(out, picture->caption, tally.period);
+}
+
+static void describe_node(const struct picture *picture, u32 node, struct text *out)
+{
+    const struct flame *flame = picture->flame;
+    struct tally shown = flame_total(flame, SIDE_SHOWN, node);
+    describe_tally(picture, shown, out);
+    text_format(out, ", %.2f%%", percent_of(shown.period, flame_width(flame, 0)));
+}
+
+static void add_heading(struct picture *picture)
+{
+    AUTO_TEXT summary = {0};
+    picture->height = 6;
+    add_line(picture, "class=\"title\"", picture->caption->title);
+    text_format(&summary, "%s: ", picture->caption->event->name);
+    describe_tally(picture, flame_total(picture->flame, SIDE_SHOWN, 0), &summary);
+    add_line(picture, "id=\"summary\"", text_string(&summary));
+    vec_each (note, &picture->caption->notes)
+        add_note(picture, *note);
+    add_legend(picture);
+    text_format(&picture->body, "<text id=\"search\" x=\"99%%\" y=\"%u\"/>\n", picture->height);
+    picture->height += 8;
+}
+
+/* Each frame is an svg element, because that clips its name at whatever width it is shown. */
+static void add_frame(struct picture *picture, const struct flame_step *step)
+{
+    const struct flame *flame = picture->flame;
+    const struct flame_frame *frame = &flame->frames.items[flame->nodes.items[step->node].frame];
+    struct text *out = &picture->body;
+    u64 whole = flame_width(flame, 0);
+    double width = whole ? percent_of(flame_width(flame, step->node), whole) : 100;
+    text_format(out, "<svg x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"><title>",
+                percent_of(step->start, whole), step->depth * ROW_HEIGHT, width, ROW_HEIGHT - 1);
+    text_markup(out, frame->name, strlen(frame->name));
+    text_add(out, frame->kind == FLAME_INLINED ? " (inlined)\n" : "\n");
+    text_markup(out, frame->object, strlen(frame->object));
+    text_add(out, *frame->object ? ": " : "");
+    describe_node(picture, step->node, out);
+    unsigned shade = 0;
+    for (const char *at = frame->name; *at; at++)
+        shade = shade * 31 + (u8)*at;
+    text_format(out,
+                "</title><rect class=\"%s\" opacity=\".%u\" width=\"100%%\" height=\"100%%\"/>",
+                flame_kind_class(frame->kind), 70 + shade % 30);
+    if (width >= NAMED_PERCENT) {
+        text_add(out, "<text x=\"3\" y=\"12\">");
+        text_markup(out, frame->name, strlen(frame->name));
+        text_add(out, "</text>");
+    }
+    text_add(out, "</svg>\n");
+}
+
+void picture_draw(struct text *out, const struct flame *flame, const struct caption *caption)
+{
+    struct picture picture = {flame, caption};
+    add_heading(&picture);
+    text_format(&picture.body, "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\">\n",
+                picture.height);
+    struct flame_walk walk = {flame, flame_width(flame, 0) / NARROWEST_SHARE};
+    u32 depth = 0;
+    for (struct flame_step step; flame_walk_next(&walk, &step);) {
+        add_frame(&picture, &step);
+        depth = MAX(depth, step.depth);
+    }
+    text_format(out,
+                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
+                "<style>\n%s%s</style>\n<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
+                picture.height + (depth + 2) * ROW_HEIGHT, web_palette_css, web_picture_css);
+    text_bytes(out, picture.body.data, picture.body.size);
+    text_format(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", web_picture_js);
+    text_free(&picture.body);
+}
