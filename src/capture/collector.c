@@ -17,6 +17,9 @@ static void observe(struct collector *collector, const struct event *event,
     } else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
         if (collector->binaries)
             binaries_observe(collector->binaries, record);
+    } else if (record->type == PERF_RECORD_BPF_EVENT) {
+        if (collector->saves_bpf)
+            bpf_programs_observe(&collector->bpf, record);
     } else if (record->type == PERF_RECORD_AUX) {
         struct cursor body = record_cursor(record);
         cursor_skip(&body, 2 * sizeof(u64));
@@ -185,6 +188,7 @@ void collector_free(struct collector *collector)
 {
     live_unwinder_free(collector->unwinder);
     recording_free(collector->layout);
+    bpf_programs_free(&collector->bpf);
     census_free(&collector->census);
     vec_free(&collector->queue);
     vec_free(&collector->scratch);

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "capture/aux_trace.h"
 #include "capture/binaries.h"
+#include "capture/bpf_programs.h"
 #include "capture/live_unwind.h"
 #include "capture/rings.h"
 #include "perfdata/writer.h"
@@ -18,6 +19,8 @@ struct collector {
     struct writer *writer;               /* the owner replaces it when the output is switched */
     struct live_unwinder *unwinder;      /* or NULL */
     bool is_read_live, holds_back_round; /* see collector_drain */
+    struct bpf_programs bpf;
+    bool saves_bpf;
     struct census census;
     u64 trace_gaps;
     u64 first_sample_time, last_sample_time; /* 0 until there is one */

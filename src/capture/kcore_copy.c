@@ -1,6 +1,7 @@
 #include "capture/kcore_copy.h"
 
 #include "base/file.h"
+#include "object/host.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -17,15 +18,9 @@
 
 typedef VEC(Elf64_Phdr) segment_list;
 
-static char *proc_path(const char *name)
-{
-    const char *root = getenv("PROCFS_PATH");
-    return alloc_format("%s/%s", root && *root ? root : "/proc", name);
-}
-
 struct error *kcore_check(void)
 {
-    AUTO_FREE char *path = proc_path("kcore");
+    AUTO_FREE char *path = host_proc_path("kcore");
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd < 0 ? error_errno("--kcore takes root and a kernel with CONFIG_PROC_KCORE: %s", path)
                   : NULL;
@@ -71,7 +66,7 @@ static void choose_segments(const segment_list *present, const u64_vec *function
 
 static struct error *extract_code(const char *kallsyms, struct text *image)
 {
-    AUTO_FREE char *path = proc_path("kcore");
+    AUTO_FREE char *path = host_proc_path("kcore");
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     Elf64_Ehdr header;
     AUTO_VEC segment_list present = {0};
@@ -113,8 +108,8 @@ static struct error *save(const char *folder, const char *name, const struct tex
 struct error *kcore_copy(const char *folder)
 {
     AUTO_FREE char *destination = alloc_format("%s/kcore_dir", folder);
-    AUTO_FREE char *kallsyms_path = proc_path("kallsyms");
-    AUTO_FREE char *modules_path = proc_path("modules");
+    AUTO_FREE char *kallsyms_path = host_proc_path("kallsyms");
+    AUTO_FREE char *modules_path = host_proc_path("modules");
     AUTO_TEXT kallsyms = {0};
     AUTO_TEXT modules = {0};
     AUTO_TEXT image = {0};

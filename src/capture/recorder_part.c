@@ -46,6 +46,8 @@ struct error *recorder_part_describe(struct recorder *recorder)
         description.data_mappings |= (*event)->attr.mmap_data;
     if (sees_kernel(recorder->recording))
         describe_kernel(&description);
+    if (recorder->collector.saves_bpf)
+        bpf_programs_describe(&recorder->collector.bpf, &description);
     if (options->sampling.cgroups && !(options->undescribed & DESCRIBE_CGROUPS))
         describe_cgroups(&description);
     AUTO_VEC int_vec pids = {0};
@@ -78,6 +80,7 @@ struct error *recorder_part_begin(struct recorder *recorder)
         file->fd, string_equals(file->path, "-") ? "to the pipe" : file->path, file->is_stream,
         options->compression_level, options->async_depth};
     recorder->recording->build_ids.count = 0;
+    collector->saves_bpf = sees_kernel(recorder->recording) && !options->sampling.no_bpf_event;
     collector->first_sample_time = collector->last_sample_time = 0;
     TRY(writer_open(&format, recorder->recording, &collector->writer));
     AUTO_TEXT records = {0};
@@ -99,6 +102,7 @@ struct error *recorder_part_seal(struct recorder *recorder, bool is_last)
         TRY(recorder_part_describe(recorder));
     if (is_last)
         TRY(collector_add_losses(collector, &recorder->counters));
+    bpf_programs_store(&collector->bpf, recorder->recording);
     u64 times[] = {collector->first_sample_time, collector->last_sample_time};
     recording_set_feature(recorder->recording, FEATURE_SAMPLE_TIME,
                           (struct span){(const u8 *)times, sizeof(times)});

@@ -43,6 +43,11 @@ static struct error *add_dlfilter_argument(void *settings, const char *argument)
     return NULL;
 }
 
+static struct error *choose_line_style(void *settings, const char *name)
+{
+    return line_style_parse(name, &((struct analysis_settings *)settings)->symbols.lines.style);
+}
+
 const struct option analysis_options[] = {
     {OPTION_TABLE, .table = input_options},
     OPT_STRING('k', "vmlinux", symbols.vmlinux, "file", "the kernel's image"),
@@ -53,6 +58,10 @@ const struct option analysis_options[] = {
     OPT_FLAG(0, "demangle-kernel", demangle_kernel, "demangle the kernel's names too"),
     OPT_CHOICE(0, "inline", show_inline, "show inlined functions (default in dwarf stacks)"),
     OPT_FLAG(0, "full-source-path", full_source_path, "show source files with their folders"),
+    OPT_CALL(0, "addr2line-style", choose_line_style, "builtin|llvm|addr2line",
+             "read source lines only in this way"),
+    OPT_STRING(0, "addr2line", symbols.lines.addr2line, "path",
+               "the addr2line to run, if one is needed"),
     OPT_NUMBER(0, "max-stack", max_stack, "n", "use only the innermost n frames of each stack"),
     OPT_FLAG(0, "stitch-lbr", stitch_lbr, "extend LBR stacks from each thread's earlier samples"),
     {OPTION_TABLE, .table = itrace_options},
@@ -102,6 +111,9 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     TRY(check_path("--symfs", options.symbols.symfs));
     TRY(check_path("--vmlinux", options.symbols.vmlinux));
     TRY(check_path("--kallsyms", options.symbols.kallsyms));
+    AUTO_TEXT found = {0};
+    TRY(error_within(line_style_probe(&options.symbols.lines, &found), "--addr2line-style"));
+    options.symbols.lines.verbose = settings->verbose;
     enum demangling style = settings->verbose ? DEMANGLE_SIGNATURES : DEMANGLE_NAMES;
     options.symbols.demangling = choice_or(settings->demangle, true) ? style : DEMANGLE_NOTHING;
     options.symbols.kernel_demangling = settings->demangle_kernel ? style : DEMANGLE_NOTHING;

@@ -1,5 +1,7 @@
 #include "cmd/command.h"
+#include "disasm/disasm.h"
 #include "object/debuginfod.h"
+#include "object/line_reader.h"
 #include "perfdata/format.h"
 #include "pt/decoding.h"
 #include "ui/output.h"
@@ -51,14 +53,46 @@ static const struct {
     {"zstd", always, "record -z"},
 };
 
+static void add_row(struct text *out, const char *name, bool is_on, const char *meaning)
+{
+    text_format(out, "%22s: [ %s ]  # %s\n", name, is_on ? "on " : "OFF", meaning);
+}
+
+static void add_disassembler(struct text *out, const char *name, enum disassembler_kind kind)
+{
+    AUTO_TEXT found = {0};
+    text_add(&found, "disassembly, ");
+    bool is_on = disassembler_describe(kind, &found);
+    add_row(out, name, is_on, text_string(&found));
+}
+
+static void add_line_reader(struct text *out, const char *name, enum line_style style)
+{
+    AUTO_TEXT found = {0};
+    text_add(&found, "source lines: ");
+    struct error *error = line_style_probe(&(struct line_options){style}, &found);
+    text_add(&found, error ? error->message : "");
+    add_row(out, name, error_discard(error), text_string(&found));
+}
+
+static void add_build_options(struct text *out)
+{
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+        add_row(out, capabilities[i].name, capabilities[i].is_on(), capabilities[i].meaning);
+    add_disassembler(out, "libcapstone", DISASSEMBLER_CAPSTONE);
+    add_disassembler(out, "libLLVM", DISASSEMBLER_LLVM);
+    add_disassembler(out, "objdump", DISASSEMBLER_OBJDUMP);
+    add_line_reader(out, "libsear-llvm", LINES_LLVM);
+    add_line_reader(out, "addr2line", LINES_ADDR2LINE);
+}
+
 static struct error *run(UNUSED struct invocation *invocation, void *parsed)
 {
     const struct version_settings *settings = parsed;
     AUTO_TEXT text = {0};
     text_add(&text, "perf version " TOOL_VERSION "\n");
-    for (size_t i = 0; settings->build_options && i < COUNT_OF(capabilities); i++)
-        text_format(&text, "%22s: [ %s ]  # %s\n", capabilities[i].name,
-                    capabilities[i].is_on() ? "on " : "OFF", capabilities[i].meaning);
+    if (settings->build_options)
+        add_build_options(&text);
     return output_flush(&text);
 }
 

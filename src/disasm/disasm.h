@@ -68,3 +68,6 @@ bool disassembler_describe(enum disassembler_kind kind, struct text *out);
 
 /* The address in an x86 operand that is relative to the next instruction. */
 bool listed_instruction_refers(const struct listed_instruction *instruction, u64 *address);
+
+/* The back ends spell a direct branch's target in three ways, but all put it last. This cuts it. */
+const char *operands_before_target(struct arena *arena, const char *operands);

@@ -143,3 +143,9 @@ bool listed_instruction_refers(const struct listed_instruction *instruction, u64
     *address = instruction->address + instruction->length + (is_negative ? -distance : distance);
     return true;
 }
+
+const char *operands_before_target(struct arena *arena, const char *operands)
+{
+    const char *comma = strrchr(operands, ',');
+    return comma ? arena_format(arena, "%.*s, ", (int)(comma - operands), operands) : "";
+}

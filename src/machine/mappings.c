@@ -127,8 +127,10 @@ bool mappings_apply_ksymbol(struct machine *machine, const struct record *record
     struct mapping mapping = {ksymbol.address, range_end(ksymbol.address, ksymbol.length),
                               ksymbol.address, NULL};
     if (!(ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
-        struct object_description description = {
-            .kind = OBJECT_KSYMBOL, .path = ksymbol.name, .size = ksymbol.length};
+        struct object_description description = {.kind = OBJECT_KSYMBOL,
+                                                 .path = ksymbol.name,
+                                                 .size = ksymbol.length,
+                                                 .anchor_address = ksymbol.address};
         mapping.object = object_store_get(machine->objects, &description);
     }
     machine_map(machine, &machine->kernel_space, &mapping);

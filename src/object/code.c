@@ -1,6 +1,8 @@
 #include "object/code.h"
 
+#include "object/bpf_object.h"
 #include "object/jit_object.h"
+#include "object/kernel_memory.h"
 
 static bool is_64_bit(u32 elf_machine)
 {
@@ -38,10 +40,8 @@ static struct span find_in_image(struct object *object, const struct elf_file *i
     return (struct span){0};
 }
 
-struct code object_code(struct object *object, u64 offset)
+static struct code find_in_file(struct object *object, u64 offset)
 {
-    if (object->jit)
-        return find_in_dump(object, offset);
     u64 address;
     /* Loading the kernel's symbols is what tells how far it was moved. */
     if (object->recorded.kind == OBJECT_KERNEL)
@@ -55,6 +55,47 @@ struct code object_code(struct object *object, u64 offset)
     return code;
 }
 
+static struct code find_in_recording(struct object *object, u64 offset)
+{
+    pthread_mutex_lock(&object->lock);
+    struct span bytes = bpf_object_code(object, offset);
+    pthread_mutex_unlock(&object->lock);
+    return (struct code){bytes, is_64_bit(object->store->arch->elf_machine)};
+}
+
+static struct code find_in_memory(struct object *object, u64 offset)
+{
+    return (struct code){kernel_memory_code(object, offset),
+                         is_64_bit(object->store->arch->elf_machine)};
+}
+
+struct code object_code(struct object *object, u64 offset)
+{
+    enum object_kind kind = object->recorded.kind;
+    if (object->jit)
+        return find_in_dump(object, offset);
+    if (kind < OBJECT_KERNEL)
+        return find_in_file(object, offset);
+    /* Files lack the kernel's patches, and a module's file has not even its calls filled in. */
+    if (kind == OBJECT_MODULE || (kind == OBJECT_KERNEL && object->store->kernel_folder)) {
+        struct code code = find_in_memory(object, offset);
+        return code.bytes.size ? code : find_in_file(object, offset);
+    }
+    struct code code =
+        kind == OBJECT_KSYMBOL ? find_in_recording(object, offset) : find_in_file(object, offset);
+    return code.bytes.size ? code : find_in_memory(object, offset);
+}
+
+struct span object_carried_source(struct object *object, struct source_line line)
+{
+    if (object->recorded.kind != OBJECT_KSYMBOL)
+        return (struct span){0};
+    pthread_mutex_lock(&object->lock);
+    struct span text = bpf_object_source(object, line);
+    pthread_mutex_unlock(&object->lock);
+    return text;
+}
+
 struct error *object_explain_missing_code(struct object *object)
 {
     switch (object->recorded.kind) {
@@ -63,7 +104,8 @@ struct error *object_explain_missing_code(struct object *object)
         return error_new("the kernel's code cannot be read; name its image with --vmlinux, or "
                          "record with --kcore");
     case OBJECT_KSYMBOL:
-        return error_new("the recording does not hold this code; record as root");
+        return error_new("the recording does not hold this code; a BPF program is kept when root "
+                         "records to a file, if it lasts 50 ms");
     case OBJECT_PERF_MAP:
         return error_new("a perf map has names but no code; have the runtime write a jitdump");
     default:

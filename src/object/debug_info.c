@@ -192,6 +192,14 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
     return slot->pointer;
 }
 
+bool debug_info_can_read(struct debug_info *info, u64 address, bool needs_lines)
+{
+    struct unit *unit = needs_lines ? unit_at(info, address) : NULL;
+    Dwarf_Lines *lines;
+    size_t count;
+    return unit ? !dwarf_getsrclines(&unit->die, &lines, &count) : info->units.count != 0;
+}
+
 struct source_line debug_info_line(struct debug_info *info, u64 address)
 {
     struct unit *unit = unit_at(info, address);

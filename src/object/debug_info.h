@@ -27,6 +27,9 @@ struct debug_info;
 struct debug_info *debug_info_new(Dwarf *dwarf);
 void debug_info_free(struct debug_info *info);
 
+/* False if libdw can make nothing of the file, or of the line table that covers the address. */
+bool debug_info_can_read(struct debug_info *info, u64 address, bool needs_lines);
+
 /* The line of the innermost function. */
 struct source_line debug_info_line(struct debug_info *info, u64 address);
 

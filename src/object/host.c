@@ -24,9 +24,20 @@ struct build_id host_module_build_id(const char *name)
     return build_id_in(path);
 }
 
+char *host_proc_path(const char *name)
+{
+    const char *root = getenv("PROCFS_PATH");
+    return alloc_format("%s/%s", root && *root ? root : "/proc", name);
+}
+
 void host_modules(host_module_list *modules)
 {
-    AUTO_FREE char *contents = file_read_line("/proc/modules");
+    module_list_read("/proc/modules", modules);
+}
+
+void module_list_read(const char *path, host_module_list *modules)
+{
+    AUTO_FREE char *contents = file_read_line("%s", path);
     AUTO_WORDS lines = {0};
     words_split(&lines, contents ? contents : "", "\n");
     vec_each (line, &lines) {

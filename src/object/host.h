@@ -19,6 +19,12 @@ typedef VEC(struct host_module) host_module_list;
 
 void host_modules(host_module_list *modules);
 
+/* The same from a copy of /proc/modules. */
+void module_list_read(const char *path, host_module_list *modules);
+
+/* A file in /proc, or as in perf in $PROCFS_PATH. The caller frees it. */
+char *host_proc_path(const char *name);
+
 /* A cached copy with hidden addresses would stand in the way of a good one. */
 static inline bool kallsyms_shows_addresses(struct text *contents)
 {

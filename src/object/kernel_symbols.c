@@ -61,12 +61,26 @@ static bool load_kallsyms(struct object *kernel, const char *path)
     return error_discard(error) && parse_kallsyms(kernel);
 }
 
+bool kernel_is_running(const struct object *kernel)
+{
+    const struct build_id *id = &kernel->recorded.build_id;
+    struct build_id running = host_kernel_build_id();
+    return id->size ? !kernel->store->options.symfs && build_id_equals(id, &running)
+                    : search_on_recorded_kernel(kernel->store);
+}
+
+/* A list from the time of the recording, or NULL. */
+static const char *given_kallsyms(const struct object_store *store)
+{
+    return store->options.kallsyms ? store->options.kallsyms : store->saved_kallsyms;
+}
+
 static bool load_any_kallsyms(struct object *kernel)
 {
     const struct object_store *store = kernel->store;
     const struct build_id *id = &kernel->recorded.build_id;
-    if (store->options.kallsyms)
-        return load_kallsyms(kernel, store->options.kallsyms);
+    if (given_kallsyms(store))
+        return load_kallsyms(kernel, given_kallsyms(store));
     struct span embedded = store->recording->kallsyms;
     text_bytes(&kernel->symbol_text, embedded.data, embedded.size);
     if (embedded.size && parse_kallsyms(kernel))
@@ -76,10 +90,7 @@ static bool load_any_kallsyms(struct object *kernel)
         id->size ? cache_path(store->cache_root, id, "kallsyms") : carried_path(kernel, "kallsyms");
     if (saved && load_kallsyms(kernel, saved))
         return true;
-    struct build_id running = host_kernel_build_id();
-    bool is_running = id->size ? !store->options.symfs && build_id_equals(id, &running)
-                               : search_on_recorded_kernel(store);
-    return is_running && load_kallsyms(kernel, LIVE_KALLSYMS);
+    return kernel_is_running(kernel) && load_kallsyms(kernel, LIVE_KALLSYMS);
 }
 
 void kernel_symbols_load(struct object *kernel)
@@ -94,7 +105,7 @@ static void read_module_lines(struct object_store *store)
     pthread_mutex_lock(&store->module_lock);
     if (!store->loaded_module_symbols) {
         store->loaded_module_symbols = true;
-        error_free(file_read(store->options.kallsyms ? store->options.kallsyms : LIVE_KALLSYMS,
+        error_free(file_read(given_kallsyms(store) ? given_kallsyms(store) : LIVE_KALLSYMS,
                              &store->module_text));
         struct kallsyms_line line;
         for (size_t position = 0; kallsyms_next(&store->module_text, &position, &line);)
@@ -104,16 +115,22 @@ static void read_module_lines(struct object_store *store)
     pthread_mutex_unlock(&store->module_lock);
 }
 
-/* Where the recorded module is loaded in the running kernel, or 0. */
-static u64 live_module_base(const struct object *module)
+bool module_is_running(const struct object *module)
 {
     if (module->name[0] != '[' || strlen(module->name) < 3 || module->store->options.symfs)
-        return 0;
+        return false;
     AUTO_FREE char *name = alloc_substring(module->name + 1, strlen(module->name) - 2);
     struct build_id running = host_module_build_id(name);
     const struct build_id *id = &module->recorded.build_id;
-    if (id->size ? !build_id_equals(id, &running) : !search_on_recorded_kernel(module->store))
+    return id->size ? build_id_equals(id, &running) : search_on_recorded_kernel(module->store);
+}
+
+/* Where the recorded module is loaded in the running kernel, or 0. */
+static u64 live_module_base(const struct object *module)
+{
+    if (!module_is_running(module))
         return 0;
+    AUTO_FREE char *name = alloc_substring(module->name + 1, strlen(module->name) - 2);
     AUTO_VEC host_module_list loaded = {0};
     host_modules(&loaded);
     vec_each (entry, &loaded)
@@ -125,7 +142,7 @@ static u64 live_module_base(const struct object *module)
 void module_symbols_load(struct object *module)
 {
     struct object_store *store = module->store;
-    u64 base = store->options.kallsyms ? module->recorded.anchor_address : live_module_base(module);
+    u64 base = given_kallsyms(store) ? module->recorded.anchor_address : live_module_base(module);
     if (base) {
         read_module_lines(store);
         vec_each (line, &store->module_symbols) {

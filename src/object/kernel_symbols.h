@@ -6,3 +6,7 @@
 /* Each fills the object's table, and sets its slide and its problem. */
 void kernel_symbols_load(struct object *kernel);
 void module_symbols_load(struct object *module);
+
+/* Whether what was recorded is what runs on this machine now, perhaps at another address. */
+bool kernel_is_running(const struct object *kernel);
+bool module_is_running(const struct object *module);

@@ -7,11 +7,10 @@
 #include "object/jit_object.h"
 #include "object/kernel_symbols.h"
 #include "object/search.h"
+#include "object/source_lines.h"
 #include "object/symbol_list.h"
 
 #include "base/decompress.h"
-
-#include <elfutils/libdwelf.h>
 
 #define PAGE_MASK (~(u64)4095)
 
@@ -141,54 +140,10 @@ const struct symbol *object_symbol(struct object *object, u64 offset, u64 *addre
                                               : NULL;
 }
 
-/* Left alone, libdw would open the shared file by name, unchecked, and could block on a FIFO. */
-static bool attach_shared_dwarf(struct object *object, const struct elf_file *owner)
-{
-    const char *name;
-    const void *id_bytes;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(object->dwarf, &name, &id_bytes);
-    if (id_size <= 0)
-        return id_size == 0;
-    struct build_id id = build_id_from(id_bytes, (size_t)id_size);
-    object->shared_debug_file = search_shared_debug_file(object, owner, name, &id);
-    if (object->shared_debug_file)
-        object->shared_dwarf = dwarf_begin_elf(object->shared_debug_file->elf, DWARF_C_READ, NULL);
-    if (object->shared_dwarf)
-        dwarf_setalt(object->dwarf, object->shared_dwarf);
-    else
-        notices_add(object->store->notices,
-                    "%s has no source lines or inlined functions: part of its debug info is in %s, "
-                    "which is missing",
-                    object->recorded.path, name);
-    return object->shared_dwarf != NULL;
-}
-
-static void open_dwarf(struct object *object)
-{
-    if (object->opened_dwarf)
-        return;
-    object->opened_dwarf = true;
-    const struct elf_file *file = search_image(object);
-    if ((!file || !elf_file_has_dwarf(file)) && search_debug_file(object))
-        file = object->debug_file;
-    /* A module's DWARF would need its relocations applied first. */
-    if (file && file->header.e_type != ET_REL)
-        object->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (object->dwarf && attach_shared_dwarf(object, file))
-        object->debug_info = debug_info_new(object->dwarf);
-}
-
-static struct source_line find_line(struct object *object, u64 address)
-{
-    open_dwarf(object);
-    return object->debug_info ? debug_info_line(object->debug_info, address)
-                              : jit_object_line(object, address);
-}
-
 struct source_line object_line(struct object *object, u64 address)
 {
     HOLD_LOCK(object);
-    return find_line(object, address);
+    return source_lines_find(object, address);
 }
 
 /* One symbol for each inlined function in each real one, however many times it was inlined there.
@@ -213,11 +168,10 @@ const struct inline_chain *object_inline_chain(struct object *object, u64 addres
     HOLD_LOCK(object);
     AUTO_VEC inlined_calls calls = {0};
     struct source_line line = {0};
-    open_dwarf(object);
-    if (object->debug_info && symbol)
-        debug_info_inlined_calls(object->debug_info, address, with_lines, &calls);
+    if (symbol)
+        source_lines_inlined_calls(object, address, with_lines, &calls);
     if (with_lines)
-        line = find_line(object, address);
+        line = source_lines_find(object, address);
     struct inline_chain *chain = arena_alloc(
         &object->arena, sizeof(*chain) + (calls.count + 1) * sizeof(struct inlined_frame));
     vec_each (call, &calls) {
@@ -253,7 +207,7 @@ const struct cfi_rule *object_cfi_rule(struct object *object, u64 offset)
         cfi_rule_at(object->eh_frame, address, arch->dwarf_register_count, &object->arena);
     if (rule || (!has_debug_frame(image) && !has_debug_frame(search_debug_file(object))))
         return rule;
-    open_dwarf(object);
+    source_lines_open(object);
     return cfi_rule_at(dwarf_getcfi(object->dwarf), address, arch->dwarf_register_count,
                        &object->arena);
 }

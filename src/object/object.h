@@ -16,6 +16,7 @@
 #include "object/cfi.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
+#include "object/line_reader.h"
 #include "object/symbol_table.h"
 #include "perfdata/records.h"
 
@@ -75,7 +76,11 @@ struct object {
     Dwarf *dwarf, *shared_dwarf;
     Dwarf_CFI *eh_frame;
     struct debug_info *debug_info;
+    const struct elf_file *dwarf_file; /* NULL if there is no debug info that may be used */
+    struct line_reader *line_reader;
+    bool opened_line_reader;
     struct jit_object *jit;
+    struct bpf_object *bpf;
     struct map inlined_symbols;
     struct interner inlined_names;
 };
@@ -85,6 +90,7 @@ struct symbol_options {
     const char *cache_root;                 /* NULL for the default */
     bool ignore_vmlinux;
     enum demangling demangling, kernel_demangling;
+    struct line_options lines;
 };
 
 struct listed_path {
@@ -95,6 +101,7 @@ struct listed_path {
 struct object_store {
     struct symbol_options options;
     char *cache_root;
+    char *kernel_folder, *saved_kallsyms; /* the recording's kcore_dir, or NULL */
     const struct recording *recording;
     const struct arch *arch;
     u64 recording_end; /* wall time, or 0 when unknown */
@@ -112,6 +119,7 @@ struct object_store {
     bool loaded_module_symbols;
     struct text module_text;
     VEC(struct kallsyms_line) module_symbols;
+    struct kernel_memory *kernel_memory; /* under the same lock */
 };
 
 struct object_store *object_store_new(const struct recording *recording,

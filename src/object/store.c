@@ -2,8 +2,10 @@
 
 #include "base/lock.h"
 #include "base/words.h"
+#include "object/bpf_object.h"
 #include "object/cache.h"
 #include "object/jit_object.h"
+#include "object/kernel_memory.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -29,6 +31,8 @@ struct object_store *object_store_new(const struct recording *recording,
 static void object_free(struct object *object)
 {
     jit_object_free(object->jit);
+    bpf_object_free(object->bpf);
+    line_reader_close(object->line_reader);
     debug_info_free(object->debug_info);
     dwarf_cfi_end(object->eh_frame);
     dwarf_end(object->dwarf);
@@ -57,6 +61,9 @@ void object_store_free(struct object_store *store)
     vec_free(&store->listed_ids);
     text_free(&store->module_text);
     vec_free(&store->module_symbols);
+    kernel_memory_free(store->kernel_memory);
+    free(store->kernel_folder);
+    free(store->saved_kallsyms);
     free(store->cache_root);
     free(store);
 }

@@ -63,13 +63,6 @@ static const struct reference *refer_to(struct annotation *annotation, u64 addre
     return reference;
 }
 
-/* The back ends spell a branch's target in three ways, but all put it last. */
-static const char *without_target(struct arena *arena, const char *operands)
-{
-    const char *comma = strrchr(operands, ',');
-    return comma ? arena_format(arena, "%.*s, ", (int)(comma - operands), operands) : "";
-}
-
 static void add_instructions(struct annotation *annotation, const struct machine_code *code)
 {
     const struct arch arch = {.elf_machine = code->elf_machine};
@@ -86,7 +79,7 @@ static void add_instructions(struct annotation *annotation, const struct machine
         if (line.flow && decoded.is_direct) {
             address = listed->address + listed->length + (u64)(s64)decoded.displacement;
             line.target = refer_to(annotation, address);
-            line.operands = without_target(&annotation->listing.arena, line.operands);
+            line.operands = operands_before_target(&annotation->listing.arena, line.operands);
         } else if (listed_instruction_refers(listed, &address)) {
             line.data = refer_to(annotation, address);
         }

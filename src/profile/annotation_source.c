@@ -1,10 +1,13 @@
 /* Puts source lines, and the names of inlined functions, between a function's instructions. */
 #include "profile/annotation_parts.h"
 
+#include "object/code.h"
+
 #define LEADING_LINES 5
 #define TAB_WIDTH 8
-#define LONGEST_LINE 4096 /* minified scripts are one line, which would be shown again and again   \
-                           */
+#define LONGEST_LINE                                                                               \
+    4096 /* minified scripts are one line, which would be shown again and again                    \
+          */
 
 struct interleaver {
     struct annotation *annotation;
@@ -25,6 +28,9 @@ static bool claim(struct interleaver *state, struct source_line line)
 static struct span read_line(struct interleaver *state, struct source_line line)
 {
     const struct annotation_options *options = &state->annotator->options;
+    struct span carried = object_carried_source(state->annotation->function.object, line);
+    if (carried.data)
+        return carried;
     AUTO_FREE char *moved = NULL;
     if (options->prefix && line.path[0] == '/') {
         const char *rest = line.path;

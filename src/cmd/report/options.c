@@ -150,7 +150,7 @@ const struct option report_options[] = {
 };
 
 const char report_unsupported[] =
-    "source asm-raw M:disassembler-style prefix prefix-strip objdump addr2line percent-type "
+    "source asm-raw M:disassembler-style prefix prefix-strip objdump percent-type "
     "tui stdio-color "
     "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "
     "mem-mode samples show-ref-call-graph socket-filter H:hierarchy disable-order switch-on "

@@ -1,4 +1,4 @@
-/* The fields brstackinsn and brstackinsnlen: the instructions that ran between the branches. */
+/* The fields brstackinsn, brstackinsnlen and brstackdisasm: what ran between the branches. */
 #include "arch/instruction.h"
 #include "cmd/script/script.h"
 #include "object/code.h"
@@ -53,6 +53,9 @@ static void print_bytes(struct lister *lister, u64 ip, const struct located *at,
 {
     text_format(lister->out, "\t%016" PRIx64 "\t", ip);
     size_t start = lister->out->size;
+    if (lister->fields & FIELD(BRSTACKDISASM) &&
+        script_print_disassembly(lister->worker, lister->observation, at->frame, ip, true))
+        return text_pad(lister->out, start, width);
     text_add(lister->out, at->instruction.length ? "insn: " : "<bad>");
     for (unsigned i = 0; i < at->instruction.length; i++)
         text_format(lister->out, "%02x ", at->bytes[i]);

@@ -42,6 +42,7 @@ static const struct {
     [FIELD_UNWINDER] = {"unwinder", PERF_SAMPLE_CALLCHAIN, "-g or --call-graph"},
     [FIELD_INSN] = {"insn"},
     [FIELD_INSNLEN] = {"insnlen"},
+    [FIELD_DISASM] = {"disasm"},
     [FIELD_CALLINDENT] = {"callindent"},
     [FIELD_SYNTH] = {"synth"},
     [FIELD_IPC] = {"ipc"},
@@ -50,10 +51,10 @@ static const struct {
     [FIELD_BRSTACKOFF] = {"brstackoff"},
     [FIELD_BRSTACKINSN] = {"brstackinsn", PERF_SAMPLE_BRANCH_STACK, "-b"},
     [FIELD_BRSTACKINSNLEN] = {"brstackinsnlen", PERF_SAMPLE_BRANCH_STACK, "-b"},
+    [FIELD_BRSTACKDISASM] = {"brstackdisasm", PERF_SAMPLE_BRANCH_STACK, "-b"},
 };
 
-static const char unsupported_fields[] = "brstackdisasm brcntr "
-                                         "disasm "
+static const char unsupported_fields[] = "brcntr "
                                          "metric "
                                          "machine_pid vcpu";
 
@@ -211,7 +212,7 @@ struct error *fields_settle(const struct field_choices *choices, const struct re
                              (*vec_last(&recording->events))->chains_are_traced
                          ? 0
                          : choice->added;
-        if (wanted & (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN)) &&
+        if (wanted & (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN) | FIELD(BRSTACKDISASM)) &&
             event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
             !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
             return error_new("listing the code between branches takes all of them; record with -b");

@@ -3,11 +3,20 @@
 #include "cmd/script/script.h"
 #include "object/code.h"
 
+static void print_bytes(struct text *out, const u8 *bytes, unsigned length)
+{
+    for (unsigned i = 0; i < length; i++) {
+        text_add(out, i ? " " : "");
+        text_add(out, bytes[i] < 16 ? "0" : "");
+        text_hex(out, bytes[i], 0);
+    }
+}
+
 void script_print_instruction(struct worker *worker, const struct observation *observation,
                               u64 fields)
 {
     struct text *out = worker->out;
-    const struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
+    struct frame *frame = worker_locate_sample(worker, observation, USE_FRAME)->frame;
     struct code code = frame ? object_code(frame->object, frame->offset) : (struct code){0};
     unsigned length =
         instruction_decode(worker->session->objects->arch, code.bytes, code.is_64_bit).length;
@@ -16,10 +25,12 @@ void script_print_instruction(struct worker *worker, const struct observation *o
         text_unsigned(out, length, 0);
     }
     if (fields & FIELD(INSN) && length) {
-        text_add(out, " insn:");
-        for (unsigned i = 0; i < length; i++) {
-            text_add(out, code.bytes.data[i] < 16 ? " 0" : " ");
-            text_hex(out, code.bytes.data[i], 0);
-        }
+        text_add(out, " insn: ");
+        print_bytes(out, code.bytes.data, length);
+    }
+    if (fields & FIELD(DISASM) && length) {
+        text_add(out, "\t\t");
+        if (!script_print_disassembly(worker, observation, frame, observation->sample.ip, false))
+            print_bytes(out, code.bytes.data, length);
     }
 }

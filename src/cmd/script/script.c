@@ -1,5 +1,6 @@
 #include "cmd/script/script.h"
 
+#include "cmd/annotation_options.h"
 #include "dlfilter/library.h"
 #include "ui/output.h"
 
@@ -62,13 +63,13 @@ static const struct option options[] = {
     OPT_FLAG('D', "dump-raw-trace", analysis.dump, "also show every record as bytes and as fields"),
     OPT_FLAG(0, "dump-unsorted-raw-trace", analysis.dump_unsorted, "as -D, in the file's order"),
     OPT_FLAG(0, "list-dlfilters", lists_dlfilters, "list the plug-ins; -v says more of each"),
+    OPT_TABLE(disasm, disassembler_options),
     OPT_TABLE(header, header_options),
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
 };
 
 static const char unsupported[] =
-    "addr2line "
     "xed "
     "L:Latency l:list s:script g:gen-script d:debug-mode a:all-cpus addr-range stop-bt "
     "show-kernel-path per-event-dump guestmount guestvmlinux guestkallsyms guestmodules "
@@ -116,6 +117,9 @@ static struct error *prepare(void *context, struct session *session)
         text_escape_from(&layout.label, 0);
         vec_push(&script->layouts, layout);
     }
+    vec_each (layout, &script->layouts)
+        if (layout->fields & (FIELD(DISASM) | FIELD(BRSTACKDISASM)))
+            return script_check_disassembler(script);
     return NULL;
 }
 
@@ -134,6 +138,8 @@ static void end_worker(UNUSED void *context, void *worker_state)
     text_free(&state->identity.text);
     trace_printer_free(&state->trace);
     source_files_free(&state->sources);
+    script_forget_instructions(&state->instructions);
+    disassembler_free(state->instructions.disassembler);
     map_free(&state->last_lines);
     map_free(&state->graph_depths);
     free(state);
@@ -201,6 +207,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
         return error_new("--reltime and --deltatime cannot be used together");
     settings->analysis.filter.time_is_relative = settings->relative_times;
     u64 added = settings->fields.kinds[PERF_TYPE_HARDWARE].added;
+    settings->disasm.verbose = settings->analysis.verbose;
     settings->analysis.itrace_use = ITRACE_FOR_SCRIPT;
     settings->analysis.wants_call_depth = added & FIELD(CALLINDENT) || settings->graph_functions;
     settings->analysis.wants_cycle_counts = added & FIELD(IPC);

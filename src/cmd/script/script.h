@@ -3,6 +3,7 @@
 
 #include "cmd/analysis.h"
 #include "cmd/script/fields.h"
+#include "disasm/disasm.h"
 #include "object/source_files.h"
 #include "session/trace_text.h"
 #include "stack/trail.h"
@@ -11,6 +12,7 @@ struct script_settings {
     struct analysis_settings analysis;
     struct header_settings header;
     struct field_choices fields;
+    struct disasm_options disasm;
     bool hide_chains, nanoseconds, relative_times, delta_times;
     bool show_tasks, show_mmaps, show_switches, show_namespaces, show_cgroups, show_losses;
     u64 max_blocks;
@@ -36,11 +38,18 @@ struct script {
     VEC(struct event_layout) layouts; /* by event index */
 };
 
+struct instruction_cache {
+    struct disassembler *disassembler;
+    struct map by_place;
+    struct arena arena;
+};
+
 struct script_worker {
     const struct script *script;
     struct text frame_texts; /* what the resolver's memos point into */
     struct trails trails;
     struct trace_printer trace;
+    struct instruction_cache instructions;
 
     /* The start of the last line, which the next one usually shares. */
     struct {
@@ -77,7 +86,7 @@ void script_print_place(struct worker *worker, const struct observation *observa
                         const struct event_layout *layout);
 
 #define BRANCH_STACK_FIELDS (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF))
-#define BRANCH_CODE_FIELDS (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN))
+#define BRANCH_CODE_FIELDS (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN) | FIELD(BRSTACKDISASM))
 
 /* Escapes its own text. */
 void script_print_branch_stack(struct worker *worker, const struct observation *observation,
@@ -85,10 +94,16 @@ void script_print_branch_stack(struct worker *worker, const struct observation *
 void script_print_branch_code(struct worker *worker, const struct observation *observation,
                               u64 fields);
 
-#define INSTRUCTION_FIELDS (FIELD(INSN) | FIELD(INSNLEN))
+#define INSTRUCTION_FIELDS (FIELD(INSN) | FIELD(INSNLEN) | FIELD(DISASM))
 
 void script_print_instruction(struct worker *worker, const struct observation *observation,
                               u64 fields);
+
+/* Prints nothing, and returns false, if the instruction cannot be read or is not understood. */
+bool script_print_disassembly(struct worker *worker, const struct observation *observation,
+                              struct frame *frame, u64 ip, bool with_target_address);
+struct error *script_check_disassembler(const struct script *script) MUST_USE;
+void script_forget_instructions(struct instruction_cache *cache);
 
 /* `detail` may be NULL. */
 void script_print_flags(struct text *out, const struct trace_detail *detail);
