@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/pipeline.h"
+#include "object/kernel_memory.h"
 #include "perfdata/features.h"
 #include "session/missing_names.h"
 #include "session/trace_feed.h"
@@ -27,6 +28,8 @@ struct error *session_open(const struct session_options *options, struct notices
     session->recording = reader_recording(reader);
     session->objects = object_store_new(session->recording, &options->symbols,
                                         reader_modification_time(reader), notices);
+    if (options->input.path && !options->input.memory.size)
+        kernel_memory_locate(session->objects, options->input.path);
     session->frames = frame_table_new();
     session->stitches_lbr = options->stitches_lbr;
     session->worker_count =

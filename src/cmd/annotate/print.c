@@ -179,9 +179,12 @@ static struct error *conclude(struct printer *printer)
             notices_add(notices, "%s", failure->message);
         error_free(failure);
     }
-    if (!error && settings->symbol && !printer->printed && !printer->omissions.count)
+    if (error || printer->printed || printer->omissions.count)
+        return error;
+    if (settings->symbol)
         return explain_no_match(printer);
-    return error;
+    notices_add(notices, "no function was annotated: none has a name and passes the filters");
+    return NULL;
 }
 
 struct error *annotate_print(const struct annotate_settings *settings,
