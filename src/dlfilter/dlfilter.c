@@ -1,5 +1,7 @@
 #include "dlfilter/dlfilter.h"
 
+#define NO_DATA_SOURCE UINT64_C(0x1e05080021) /* each part says "not available" */
+
 struct error *dlfilter_open(const char *name, char **arguments, const struct filter *filter,
                             struct dlfilter **opened)
 {
@@ -64,7 +66,7 @@ static void translate(struct perf_dlfilter_sample *to, const struct observation 
         .cyc_cnt = trace ? trace->cycles : 0,
         .cpu = sample->origin.cpu,
         .flags = trace ? trace->flags : 0,
-        .data_src = sample->data_source,
+        .data_src = fields & PERF_SAMPLE_DATA_SRC ? sample->data_source : NO_DATA_SOURCE,
         .phys_addr = sample->physical_address,
         .data_page_size = sample->data_page_size,
         .code_page_size = sample->code_page_size,

@@ -73,6 +73,20 @@ static struct error *add_tracepoints(struct selection *selection, const char *sy
     return NULL;
 }
 
+static struct error *add_passing_probes(struct selection *selection, const struct event_text *text)
+{
+    size_t first = selection->probes.all.count;
+    TRY(passing_probes_add(&selection->probes, &selection->tracefs, text->head));
+    for (size_t i = first; i < selection->probes.all.count; i++) {
+        const struct passing_probe *probe = &selection->probes.all.items[i];
+        TRY(add_tracepoints(selection, selection->probes.group, probe->event, text));
+        struct selector *selector = vec_last(&selection->selectors);
+        if (!selector->has_own_name)
+            selector->name = arena_string(&selection->arena, probe->label);
+    }
+    return NULL;
+}
+
 /* SYSTEM:NAME, or TYPE:CONFIG in numbers. */
 static struct error *add_pair(struct selection *selection, const struct event_text *text)
 {
@@ -204,6 +218,8 @@ struct error *event_lookup(struct selection *selection, const struct event_text 
     }
     if (string_starts(text->head, "mem:"))
         return add_breakpoint(selection, text);
+    if (string_starts(text->head, PASSING_PROBE_PREFIX))
+        return add_passing_probes(selection, text);
     if (strchr(text->head, ':'))
         return add_pair(selection, text);
     struct selector trial = {0};

@@ -17,9 +17,17 @@ static const char *take(struct selection *selection, const char **at, size_t len
     return arena_copy(&selection->arena, start, length);
 }
 
+/* How much of "uprobe:FILE:FUNCTION" comes before the function; 0 for any other event. */
+static size_t file_part_length(const char *at)
+{
+    size_t prefix = strlen(PASSING_PROBE_PREFIX);
+    return string_starts(at, PASSING_PROBE_PREFIX) ? prefix + strcspn(at + prefix, ":,") : 0;
+}
+
 static size_t head_length(const char *at)
 {
-    size_t length = strcspn(at, ",{}/" BLANKS);
+    size_t length = file_part_length(at);
+    length += strcspn(at + length, ",{}/" BLANKS);
     /* In a breakpoint, a slash before a digit gives the length. */
     if (string_starts(at, "mem:") && at[length] == '/' && isdigit((unsigned char)at[length + 1]))
         length += 1 + strcspn(at + length + 1, ",{}/" BLANKS);
@@ -51,7 +59,8 @@ static struct error *cut_event(struct selection *selection, const char **at,
         text->modifiers = take_modifiers(selection, at);
     } else {
         char *colon = strrchr(head, ':');
-        if (colon && colon != head && modifiers_are_valid(colon + 1)) {
+        if (colon && colon > head + file_part_length(head) && colon[-1] != ':' &&
+            modifiers_are_valid(colon + 1)) {
             *colon = 0;
             text->modifiers = colon + 1;
         }

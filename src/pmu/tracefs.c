@@ -5,6 +5,7 @@
 #include "perfdata/tracing_data.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/mount.h>
 #include <mntent.h>
@@ -60,6 +61,41 @@ void tracefs_close(struct tracefs *tracefs)
         close(tracefs->private_mount);
     free(tracefs->root);
     *tracefs = (struct tracefs){0};
+}
+
+/* The log's entries are an error, the command, and a caret, on a line each. */
+static char *find_logged_cause(const struct tracefs *tracefs, const char *command)
+{
+    AUTO_FREE char *path = alloc_format("%s/error_log", tracefs->root);
+    AUTO_TEXT log = {0};
+    AUTO_WORDS lines = {0};
+    error_free(file_read(path, &log));
+    words_split(&lines, text_string(&log), "\n");
+    if (lines.count < 3 || !string_ends(lines.items[lines.count - 2], command))
+        return NULL;
+    const char *cause = strstr(lines.items[lines.count - 3], "error: ");
+    return cause ? alloc_string(cause + strlen("error: ")) : NULL;
+}
+
+struct error *tracefs_command(const struct tracefs *tracefs, bool for_kernel, const char *command)
+{
+    const char *kind = for_kernel ? "kprobe" : "uprobe";
+    AUTO_FREE char *path = alloc_format("%s/%s_events", tracefs->root, kind);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return error_new("this kernel has no %ss: it was built without CONFIG_%s_EVENTS%s", kind,
+                         for_kernel ? "KPROBE" : "UPROBE",
+                         for_kernel ? "; -x FILE still probes programs and libraries" : "");
+    if (fd < 0)
+        return error_errno("changing probes takes root: cannot write to %s_events", kind);
+    AUTO_FREE char *line = alloc_format("%s\n", command);
+    if (file_write_all(fd, line, strlen(line)))
+        return NULL;
+    int code = errno;
+    AUTO_FREE char *cause = find_logged_cause(tracefs, command);
+    errno = code;
+    return cause ? error_new("the kernel refuses '%s': %s", command, cause)
+                 : error_errno("the kernel refuses '%s'", command);
 }
 
 void tracefs_match(const struct tracefs *tracefs, const char *system_glob, const char *name_glob,

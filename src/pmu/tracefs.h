@@ -17,6 +17,10 @@ struct tracefs {
 struct error *tracefs_open(struct tracefs *tracefs) MUST_USE;
 void tracefs_close(struct tracefs *tracefs);
 
+/* Writes one command to uprobe_events or kprobe_events. */
+struct error *tracefs_command(const struct tracefs *tracefs, bool for_kernel, const char *command)
+    MUST_USE;
+
 struct tracepoint {
     char *system, *name;
     u64 id;

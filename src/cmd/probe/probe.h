@@ -1,0 +1,43 @@
+/* The state that the parts of the probe command share. */
+#pragma once
+
+#include "cmd/command.h"
+#include "probe/definition.h"
+
+/* A request as typed, with the -x that it goes with. */
+struct probe_item {
+    const char *text;
+    const char *file; /* NULL for the kernel */
+};
+
+struct probe_settings {
+    VEC(struct probe_item) items;
+    words deletions;
+    char action; /* the letter of the option: a, D, F, L, V or l; 0 for none */
+    const char *file, *filter;
+    bool force, dry_run, quiet, externs;
+    enum choice demangle;
+    int verbose;
+    struct probe_options options;
+};
+
+struct probe_job {
+    const struct probe_settings *settings;
+    struct arena arena;
+    struct tracefs tracefs;
+    struct binary binary; /* the last one asked for */
+    const char *binary_name;
+    struct text out;
+};
+
+/* Gives NULL for no name. The result lasts until the next call. */
+struct error *probe_job_binary(struct probe_job *job, const char *name,
+                               const struct binary **binary) MUST_USE;
+
+/* Each appends to `out`. */
+struct error *probe_show_functions(struct probe_job *job) MUST_USE;
+struct error *probe_show_lines(struct probe_job *job, const struct probe_item *item) MUST_USE;
+struct error *probe_show_variables(struct probe_job *job, const struct probe_item *item) MUST_USE;
+
+/* The line that -l has for it. */
+void probe_describe(struct probe_job *job, const struct definition *definition, struct text *out);

@@ -1,0 +1,232 @@
+/* What can be probed, and what is. */
+#include "cmd/probe/probe.h"
+#include "object/source_files.h"
+#include "probe/markers.h"
+
+static void list_markers(const struct binary *binary, words *names)
+{
+    AUTO_VEC marker_list markers = {0};
+    markers_read(binary->image, &markers);
+    vec_each (marker, &markers)
+        vec_push(names, alloc_format("%%sdt_%s:%s", marker->provider, marker->name));
+}
+
+struct error *probe_show_functions(struct probe_job *job)
+{
+    const struct probe_settings *settings = job->settings;
+    const char *filter = settings->filter ? settings->filter : "!_*";
+    const struct binary *binary = NULL;
+    TRY(probe_job_binary(job, settings->file, &binary));
+    AUTO_VEC binary_functions functions = {0};
+    AUTO_WORDS names = {0};
+    if (!binary)
+        TRY(kernel_find_functions("*", &functions, &job->arena));
+    else if (*filter == '%')
+        list_markers(binary, &names);
+    else
+        binary_find_functions(binary, "*", &functions);
+    vec_each (function, &functions)
+        vec_push(&names, alloc_string(choice_or(settings->demangle, true) ? function->name
+                                                                          : function->raw_name));
+    words_sort(&names);
+    vec_each (name, &names) {
+        bool is_wanted;
+        TRY(name_filter_apply(filter, *name, &is_wanted));
+        if (is_wanted && (name == names.items || !string_equals(name[-1], *name)))
+            text_format(&job->out, "%s\n", *name);
+    }
+    return NULL;
+}
+
+static struct error *open_with_dwarf(struct probe_job *job, const struct probe_item *item,
+                                     const char *purpose, const struct binary **binary)
+{
+    TRY(probe_job_binary(job, item->file, binary));
+    return *binary ? binary_require_dwarf(*binary, purpose)
+                   : error_new("%s are known only for a program or library; add -x FILE", purpose);
+}
+
+/* `base` is the line that is to be called 0. */
+static struct error *find_statements(const struct binary *binary, const struct probe_request *range,
+                                     statement_list *statements, u32 *base)
+{
+    AUTO_VEC instance_list instances = {0};
+    if (!range->function) {
+        statements_of_source(binary, range->source, statements);
+    } else {
+        instances_named(binary, range->function, range->source, &instances);
+        if (!instances.count)
+            return binary_lacks_function(binary, range->function);
+        *base = instances.items[0].declared.line;
+    }
+    vec_each (instance, &instances) {
+        const struct source_line *first = &instances.items[0].declared;
+        if (instance->declared.line != *base || !first->path ||
+            !source_path_matches(instance->declared.path, first->path))
+            continue;
+        vec_push(statements, {instance->entry, first->path, *base});
+        statements_of_instance(instance, statements);
+    }
+    return statements->count ? NULL : error_new("%s has no code from there", binary->path);
+}
+
+struct error *probe_show_lines(struct probe_job *job, const struct probe_item *item)
+{
+    struct probe_request range;
+    const struct binary *binary = NULL;
+    u32 last, base = 0, last_with_code = 0;
+    TRY(probe_range_parse(&range, &last, item->text, &job->arena));
+    TRY(open_with_dwarf(job, item, "source lines", &binary));
+    AUTO_VEC statement_list statements = {0};
+    TRY(find_statements(binary, &range, &statements, &base));
+    AUTO_FREE char *path =
+        source_path_resolve(binary, statements.items[0].address, statements.items[0].path,
+                            job->settings->options.source_root);
+    CLEANUP(source_files_free) struct source_files files = {0};
+    CLEANUP(map_free) struct map has_code = {0};
+    if (!source_files_line(&files, (struct source_line){path, 1}).data)
+        return error_new("cannot read %s; name its folder with -s", path);
+    vec_each (statement, &statements) {
+        map_slot(&has_code, statement->line, 0)->number = 1;
+        last_with_code = MAX(last_with_code, statement->line);
+    }
+    if (range.function)
+        text_format(&job->out, "<%s@%s:%u>\n", range.function, path, range.line);
+    else
+        text_format(&job->out, "<%s:%u>\n", path, range.line);
+    const u32 lines_after_code = 2;
+    last = MIN(base + last, last_with_code + lines_after_code);
+    for (u32 line = MAX(base + range.line, 1); line <= last; line++) {
+        struct span code = source_files_line(&files, (struct source_line){path, line});
+        if (!code.data)
+            break;
+        size_t start = job->out.size;
+        if (map_get(&has_code, line, 0).number)
+            text_unsigned(&job->out, line - base, 7);
+        text_pad(&job->out, start, 9);
+        text_bytes(&job->out, code.data, code.size);
+        text_char(&job->out, '\n');
+    }
+    return NULL;
+}
+
+static struct error *show_site(struct probe_job *job, const struct binary *binary,
+                               struct site *site)
+{
+    const struct probe_settings *settings = job->settings;
+    AUTO_VEC variable_list variables = {0};
+    AUTO_WORDS lines = {0};
+    variables_visible(site, settings->externs ? SEE_GLOBALS : SEE_LOCALS, &variables);
+    vec_each (variable, &variables) {
+        struct storage storage;
+        bool is_wanted;
+        TRY(name_filter_apply(settings->filter ? settings->filter : "*", dwarf_diename(variable),
+                              &is_wanted));
+        if (!is_wanted || !storage_find(&storage, binary, site, variable, &job->arena))
+            continue;
+        struct text line = {0};
+        variable_type_name(variable, &line);
+        text_format(&line, "\t%s", dwarf_diename(variable));
+        vec_push(&lines, text_take(&line));
+    }
+    u64 offset, address;
+    binary_offset(binary, site->address, PF_X, &offset);
+    const struct symbol *symbol = object_symbol(binary->object, offset, &address);
+    text_format(&job->out, "\t@<%s+%" PRIu64 ">\n", symbol ? symbol->name : "",
+                site->address - (symbol ? symbol->start : 0));
+    words_sort(&lines);
+    vec_each (line, &lines)
+        text_format(&job->out, "\t\t%s\n", *line);
+    if (!lines.count)
+        text_add(&job->out, "\t\t(No matched variables)\n");
+    return NULL;
+}
+
+struct error *probe_show_variables(struct probe_job *job, const struct probe_item *item)
+{
+    struct probe_request request;
+    const struct binary *binary = NULL;
+    TRY(probe_request_parse(&request, item->text, &job->arena));
+    if (request.marker || request.argument_count || request.on_return)
+        return error_new("-V takes a function or a line, without arguments");
+    TRY(open_with_dwarf(job, item, "variables", &binary));
+    AUTO_VEC site_list sites = {0};
+    TRY(sites_find(binary, &request, &job->settings->options, &sites));
+    text_format(&job->out, "Available variables at %s\n", item->text);
+    vec_each (site, &sites)
+        TRY(show_site(job, binary, site));
+    return NULL;
+}
+
+/* FUNCTION[:LINE|+OFFSET][%return][@SOURCE], as far as the file tells. */
+static void describe_in_file(struct probe_job *job, const char *path, u64 offset, bool on_return,
+                             struct text *out)
+{
+    const struct binary *binary = NULL;
+    const struct symbol *symbol = NULL;
+    AUTO_VEC instance_list holders = {0};
+    u64 address = 0;
+    if (error_discard(probe_job_binary(job, path, &binary))) {
+        symbol = object_symbol(binary->object, offset, &address);
+        instances_at(binary, address, &holders);
+    }
+    const struct instance *holder = NULL;
+    vec_each (candidate, &holders)
+        if (!holder || holder->entry != address)
+            holder = candidate;
+    struct source_line line =
+        holder ? object_line(binary->object, address) : (struct source_line){0};
+    if (holder && holder->entry == address)
+        text_add(out, holder->name);
+    else if (holder && line.line > holder->declared.line)
+        text_format(out, "%s:%u", holder->name, line.line - holder->declared.line);
+    else if (symbol && address > symbol->start)
+        text_format(out, "%s+%" PRIu64, symbol->name, address - symbol->start);
+    else if (symbol)
+        text_add(out, symbol->name);
+    else
+        text_format(out, "0x%016" PRIx64, offset);
+    text_add(out, on_return ? "%return" : "");
+    if (holder && holder->declared.path)
+        text_format(out, "@%s", holder->declared.path);
+    text_format(out, " in %s", path);
+}
+
+static void describe_in_kernel(struct probe_job *job, const struct definition *definition,
+                               struct text *out)
+{
+    u64 offset;
+    AUTO_VEC binary_functions functions = {0};
+    if (string_starts(definition->place, "_text+") &&
+        parse_u64(definition->place + strlen("_text+"), &offset))
+        error_free(kernel_find_functions("*", &functions, &job->arena));
+    const struct binary_function *holder = NULL;
+    vec_each (function, &functions)
+        if (function->address && function->address <= offset &&
+            (!holder || function->address > holder->address))
+            holder = function;
+    text_add(out, holder ? arena_format(&job->arena, "%s+%" PRIu64, holder->name,
+                                        offset - holder->address)
+                         : definition->place);
+    out->size -= string_ends(text_string(out), "+0") ? 2 : 0;
+    text_add(out, definition->on_return ? "%return" : "");
+}
+
+void probe_describe(struct probe_job *job, const struct definition *definition, struct text *out)
+{
+    text_format(out, "  %-20s (on ",
+                arena_format(&job->arena, "%s:%s", definition->group, definition->event));
+    char *path = arena_string(&job->arena, definition->place), *colon = strrchr(path, ':');
+    if (definition->in_kernel || !colon) {
+        describe_in_kernel(job, definition, out);
+    } else {
+        *colon = 0;
+        describe_in_file(job, path, strtoull(colon + 1, NULL, 16), definition->on_return, out);
+    }
+    AUTO_WORDS arguments = {0};
+    words_split(&arguments, definition->arguments, " ");
+    text_add(out, arguments.count ? " with" : "");
+    vec_each (argument, &arguments)
+        text_format(out, " %.*s", (int)strcspn(*argument, "="), *argument);
+    text_add(out, ")\n");
+}

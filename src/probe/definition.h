@@ -1,0 +1,40 @@
+/* A probe as tracefs has it: "p:GROUP/EVENT PLACE ARGUMENTS". Strings are in an arena. */
+#pragma once
+
+#include "pmu/tracefs.h"
+#include "probe/sites.h"
+
+struct definition {
+    const char *group, *event;
+    const char *place;     /* PATH:0xOFFSET, or in the kernel SYMBOL+OFFSET */
+    const char *arguments; /* each starts with a space */
+    bool on_return, in_kernel;
+};
+
+typedef VEC(struct definition) definition_list;
+
+/* Appends the probes that a request stands for. With no binary, they are in the kernel. */
+struct error *definitions_make(definition_list *made, const struct binary *binary,
+                               const struct probe_request *request,
+                               const struct probe_options *options, struct arena *arena) MUST_USE;
+
+/* Appends the kernel's functions. Their addresses are from _text, or 0 where that cannot be told.
+ */
+struct error *kernel_find_functions(const char *glob, binary_functions *found, struct arena *arena)
+    MUST_USE;
+
+const char *definition_format(const struct definition *definition, struct arena *arena);
+bool definition_parse(struct definition *definition, const char *line, struct arena *arena);
+
+/* Appends every probe that exists now. */
+void definitions_read(definition_list *existing, const struct tracefs *tracefs,
+                      struct arena *arena);
+
+bool definitions_share_name(const struct definition *a, const struct definition *b);
+
+/*
+ * Places with the same name and the same kinds of arguments stay one event; any others get a
+ * suffix. A name that exists is an error unless `renames`.
+ */
+struct error *definitions_settle_names(definition_list *made, const definition_list *existing,
+                                       bool renames, struct arena *arena) MUST_USE;

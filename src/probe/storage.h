@@ -1,0 +1,21 @@
+/* Where a variable is at one address, in the terms that the kernel's probes can fetch. */
+#pragma once
+
+#include "probe/sites.h"
+
+struct storage {
+    enum {
+        STORAGE_VALUE,  /* `base` is the value: a register or a constant */
+        STORAGE_MEMORY, /* at `offset` from the value of `base` */
+        STORAGE_STATIC, /* at `offset` from where the start of the file would be mapped */
+    } kind;
+    const char *base;
+    s64 offset;
+};
+
+/* False if it is optimized out there, or kept in a way that a probe cannot follow. */
+bool storage_find(struct storage *storage, const struct binary *binary, struct site *site,
+                  Dwarf_Die *variable, struct arena *arena);
+
+/* The kernel's expression for the value. */
+const char *storage_format(const struct storage *storage, struct arena *arena);
