@@ -16,11 +16,6 @@ static size_t stable_length(const char *name)
     return length;
 }
 
-static u64 name_hash(const char *name, size_t length)
-{
-    return hash_bytes(name, length);
-}
-
 struct sampled_function {
     const struct object *object;
     u64 name, samples;
@@ -32,7 +27,7 @@ static void list_object_names(const struct profile *profile, struct map *names)
 {
     vec_each (site, &profile->sites)
         if (site->object)
-            map_slot(names, name_hash(site->object->name, strlen(site->object->name)), 0)->number =
+            map_slot(names, hash_bytes(site->object->name, strlen(site->object->name)), 0)->number =
                 true;
 }
 
@@ -48,9 +43,9 @@ static void list_unmatched(const struct profile *profile, const struct profile *
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct site *site = &profile->sites.items[i];
         if (site->symbol && samples[i] &&
-            !map_get(&taken, name_hash(site->object->name, strlen(site->object->name)), 0).number)
+            !map_get(&taken, hash_bytes(site->object->name, strlen(site->object->name)), 0).number)
             vec_push(functions, {site->object,
-                                 name_hash(site->symbol->name, stable_length(site->symbol->name)),
+                                 hash_bytes(site->symbol->name, stable_length(site->symbol->name)),
                                  samples[i]});
     }
 }

@@ -1,0 +1,162 @@
+#include "cmd/diff/diff.h"
+
+#include "ui/output.h"
+
+static struct error *choose_computation(void *context, const char *value)
+{
+    static const char *const names[] = {"delta-abs", "delta", "ratio", "wdiff"};
+    struct diff_settings *settings = context;
+    AUTO_WORDS parts = {0};
+    words_split(&parts, value, ":,");
+    settings->chose_computation = true;
+    for (settings->computation = 0; parts.count && settings->computation < COUNT_OF(names);
+         settings->computation++) {
+        bool is_weighted = settings->computation == COMPUTE_WEIGHTED;
+        if (string_equals(parts.items[0], names[settings->computation]) &&
+            parts.count == (is_weighted ? 3 : 1) &&
+            (!is_weighted || (parse_u64(parts.items[1], &settings->weights[0]) &&
+                              parse_u64(parts.items[2], &settings->weights[1]))))
+            return NULL;
+    }
+    return error_new("'%s' is not one of delta, delta-abs, ratio and wdiff:WEIGHT,WEIGHT", value);
+}
+
+static struct error *choose_order(void *settings, const char *value)
+{
+    struct optional_order *order = &((struct diff_settings *)settings)->order;
+    order->given = true;
+    return parse_u64(value, &order->file) ? NULL
+                                          : error_new("'%s' is not the number of a file", value);
+}
+
+static struct error *choose_base(void *settings, const char *value)
+{
+    bool is_relative = ((struct diff_settings *)settings)->relative =
+        string_equals(value, "relative");
+    return is_relative || string_equals(value, "absolute") ? NULL
+                                                           : error_new("give relative or absolute");
+}
+
+#define SETTINGS struct diff_settings
+static const struct option options[] = {
+    OPT_CALL('c', "compute", choose_computation, "delta|delta-abs|ratio|wdiff:w1,w2",
+             "what to show of each row, and to order by"),
+    OPT_CALL('o', "order", choose_order, "n", "order by the nth file; 0 is the baseline"),
+    OPT_STRING('s', "sort", sort, "key[,key...]", "report's keys (default dso,symbol)"),
+    OPT_FLAG('b', "baseline-only", baseline_only, "leave out rows that the baseline lacks"),
+    OPT_FLAG('p', "period", shows_periods, "add each file's periods"),
+    OPT_FLAG('F', "formula", shows_formulas, "add how each figure was computed"),
+    OPT_FLAG(0, "shares-only", shares_only, "print perf's table, without the absolute change"),
+    OPT_CALL(0, "percentage", choose_base, "relative|absolute", "what filtered shares are of"),
+    OPT_STRING('t', "field-separator", separator, "separator", "put this between columns"),
+    OPT_FLAG('q', "quiet", quiet, "leave the comment lines out"),
+    OPT_FLAG('f', "force", analysis.force, "read files that belong to another user"),
+    OPT_COUNTER('v', "verbose", analysis.verbose, "show more, such as C++ parameter lists"),
+    OPT_STRING('C', "comms", analysis.filter.comms, "comm[,comm...]", "only these commands"),
+    OPT_STRING('d', "dsos", analysis.filter.dsos, "dso[,dso...]", "only these objects"),
+    OPT_STRING('S', "symbols", analysis.filter.symbols, "symbol[,symbol...]", "only these symbols"),
+    OPT_STRING(0, "pid", analysis.filter.pids, "pid[,pid...]", "only these processes"),
+    OPT_STRING(0, "tid", analysis.filter.tids, "tid[,tid...]", "only these threads"),
+    OPT_STRING(0, "cpu", analysis.filter.cpus, "cpus", "only these CPUs"),
+    OPT_STRING(0, "time", analysis.filter.time, "span[:span...]",
+               "only these times, for all files or each"),
+    OPT_STRING(0, "symfs", analysis.symbols.symfs, "directory",
+               "look for binaries under this folder"),
+    OPT_STRING(0, "kallsyms", analysis.symbols.kallsyms, "file", "a copy of /proc/kallsyms"),
+    OPT_END,
+};
+
+static struct error *choose_keys(struct diff *diff, unsigned *details)
+{
+    TRY(error_within(
+        column_list_add(&diff->keys, diff->settings->sort ? diff->settings->sort : "dso,symbol"),
+        "--sort"));
+    vec_each (key, &diff->keys) {
+        if (!(*key)->compare || (*key)->details & (DETAIL_BRANCH | DETAIL_PARENT | DETAIL_TIME))
+            return error_new("--sort: diff cannot pair rows by '%s'", (*key)->name);
+        *details |= (*key)->details;
+    }
+    return diff->keys.count ? NULL : error_new("--sort names no key");
+}
+
+static struct error *read_file(struct diff *diff, struct diff_file *file, unsigned details,
+                               struct notices *notices)
+{
+    TRY(analysis_open(&file->analysis, &file->settings, notices));
+    struct session *session = file->analysis.session;
+    profile_init(&file->profile, &(struct profile_options){details, &file->analysis.filter});
+    struct consumer consumer = profile_consumer(&file->profile);
+    TRY(analysis_run(&file->analysis, &consumer));
+    profile_finish(&file->profile);
+    histogram_build(
+        &file->histogram, &file->profile, session->recording,
+        &(struct histogram_options){.order = &diff->keys,
+                                    .style = {&session->machine, file->settings.verbose},
+                                    .grouping = GROUP_NONE,
+                                    .relative = diff->settings->relative});
+    if (file != diff->files)
+        comparison_pair_objects(&diff->comparison, &diff->files[0].profile, &file->profile);
+    return NULL;
+}
+
+static struct error *compare(struct diff *diff, struct notices *notices)
+{
+    const struct diff_settings *settings = diff->settings;
+    unsigned details = DETAIL_SYMBOL;
+    TRY(choose_keys(diff, &details));
+    if (settings->order.file >= diff->file_count)
+        return error_new("--order: the files are numbered 0 to %zu", diff->file_count - 1);
+    const char *time = settings->analysis.filter.time;
+    AUTO_FREE char *spans = time ? alloc_string(time) : NULL;
+    char *rest = spans;
+    for (struct diff_file *file = diff->files; file < diff->files + diff->file_count; file++) {
+        file->settings = settings->analysis;
+        file->settings.input = file->path;
+        if (time && strchr(time, ':')) {
+            const char *own = strsep(&rest, ":");
+            file->settings.filter.time = own && *own ? own : NULL;
+        }
+        TRY(read_file(diff, file, details, notices));
+    }
+    AUTO_TEXT out = {0};
+    for (size_t i = 0; i < diff->files[0].histogram.tables.count; i++) {
+        CLEANUP(diff_table_free) struct diff_table table;
+        diff_table_build(&table, diff, i, notices);
+        if (!table.rows.count)
+            continue;
+        text_add(&out, out.size ? "\n" : "");
+        diff_table_print(diff, &table, &out);
+    }
+    return output_flush(&out);
+}
+
+static struct error *run(struct invocation *invocation, void *settings)
+{
+    size_t given = (size_t)invocation->argument_count;
+    struct diff diff = {settings, .file_count = MAX(given, 2)};
+    diff.files = alloc_array(struct diff_file, diff.file_count);
+    for (size_t i = 0; i < diff.file_count; i++)
+        diff.files[i].path = given >= 2 ? invocation->arguments[i]
+                             : !i       ? "perf.data.old"
+                             : given    ? invocation->arguments[0]
+                                        : "perf.data";
+    struct error *error = compare(&diff, &invocation->notices);
+    for (size_t i = 0; i < diff.file_count; i++) {
+        histogram_free(&diff.files[i].histogram);
+        profile_free(&diff.files[i].profile);
+        analysis_close(&diff.files[i].analysis);
+    }
+    free(diff.files);
+    vec_free(&diff.keys);
+    comparison_free(&diff.comparison);
+    return error;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what changed between recordings",
+    .arguments = "[<baseline>] [<recording>...]",
+    .syntax = {options, "D:dump-raw-trace m:modules cycles-hist stream"},
+    .settings_size = sizeof(struct diff_settings),
+    .run = run,
+};

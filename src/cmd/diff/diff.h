@@ -1,0 +1,63 @@
+/* The state that the parts of the diff command share. */
+#pragma once
+
+#include "cmd/analysis.h"
+#include "profile/comparison.h"
+#include "profile/histogram.h"
+
+enum computation { COMPUTE_DELTA_ABS, COMPUTE_DELTA, COMPUTE_RATIO, COMPUTE_WEIGHTED };
+
+struct diff_settings {
+    struct analysis_settings analysis;
+    enum computation computation;
+    bool chose_computation;
+    u64 weights[2];
+    const char *sort, *separator;
+    struct optional_order {
+        bool given;
+        u64 file;
+    } order;
+    bool baseline_only, shows_periods, shows_formulas, shares_only, relative, quiet;
+};
+
+struct diff_file {
+    const char *path;
+    struct analysis_settings settings;
+    struct analysis analysis;
+    struct profile profile;
+    struct histogram histogram;
+};
+
+struct diff {
+    const struct diff_settings *settings;
+    column_list keys;
+    struct diff_file *files;
+    size_t file_count;
+    struct comparison comparison;
+};
+
+/* One key of one event, in all the files. */
+struct diff_row {
+    struct row_key key; /* from the first file that has it */
+    size_t key_file;
+    const char *name;
+    struct tally tallies[]; /* by file; no samples where the file lacks it */
+};
+
+struct diff_table {
+    const struct event *event;
+    u64 *totals; /* by file */
+    VEC(struct diff_row *) rows;
+    struct interner names;
+};
+
+/* Pairs and orders the rows of one of the baseline's tables. */
+void diff_table_build(struct diff_table *table, const struct diff *diff, size_t index,
+                      struct notices *notices);
+void diff_table_free(struct diff_table *table);
+
+/* What -c computes for a row, between the baseline and another file. */
+double diff_compute(const struct diff_settings *settings, const struct diff_table *table,
+                    const struct diff_row *row, size_t file);
+
+void diff_table_print(const struct diff *diff, const struct diff_table *table, struct text *out);

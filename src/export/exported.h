@@ -1,0 +1,29 @@
+/* One recording's profile, as the writers of other tools' formats take it. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define EXPORT_DETAILS                                                                             \
+    (DETAIL_COMM | DETAIL_THREAD | DETAIL_CHAIN | DETAIL_SYMBOL | DETAIL_LINE | DETAIL_FILE)
+
+/* The profile has EXPORT_DETAILS, with full source paths. */
+struct exported {
+    const struct profile *profile;
+    const struct session *session;
+    const char *host;
+};
+
+/* Innermost first. A sample without a stack is one of a single frame. */
+static inline const u32 *exported_sites(const struct counted_stack *stack, u32 *depth)
+{
+    *depth = MAX(stack->depth, 1);
+    return stack->depth ? stack->sites : &stack->self;
+}
+
+/* 0 when it is not known. */
+u64 exported_line_number(const struct site *site);
+
+const char *exported_process_name(const struct exported *exported, const struct thread *thread);
+
+/* Without the mark for an inlined function, which each format has its own way to show. */
+void exported_function_name(struct text *out, const struct site *site);

@@ -1,0 +1,317 @@
+#include "export/firefox.h"
+
+#include "base/json_text.h"
+#include "base/sort.h"
+
+#define NONE UINT32_MAX
+#define LIBRARY_RESOURCE "1"
+
+enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT };
+
+struct function {
+    u32 name, resource, file;
+};
+
+struct frame_row {
+    u32 function, line, inline_depth, category;
+};
+
+struct stack_row {
+    u32 frame, prefix, category;
+};
+
+struct path_step {
+    u32 site, stack, inline_depth;
+};
+
+struct resource {
+    u32 library, name;
+};
+
+/* A thread's tables, which share nothing with another's. */
+struct tables {
+    struct firefox *firefox;
+    const struct profile *profile;
+    struct interner strings, functions, resources;
+    struct map frame_numbers, stack_numbers;
+    VEC(struct frame_row) frames;
+    VEC(struct stack_row) stacks;
+    VEC(struct path_step) path; /* the last sample's, outermost first */
+    struct text scratch;
+};
+
+static u32 string_number(struct tables *tables, const char *string)
+{
+    return interner_add(&tables->strings, string, strlen(string));
+}
+
+static u32 resource_of(struct tables *tables, const struct object *object)
+{
+    struct text *json = &tables->scratch;
+    const char *fields[][2] = {{"name", object->name},
+                               {"debugName", object->name},
+                               {"path", object->recorded.path},
+                               {"debugPath", object->recorded.path}};
+    json->size = 0;
+    text_format(json, "{\"arch\":\"\",\"breakpadId\":\"\",\"codeId\":\"%s\"",
+                build_id_format(&object->recorded.build_id).hex);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        text_format(json, ",\"%s\":", fields[i][0]);
+        text_json_string(json, fields[i][1]);
+    }
+    text_char(json, '}');
+    struct resource resource = {interner_add(&tables->firefox->libraries, json->data, json->size),
+                                string_number(tables, object->name)};
+    return interner_add(&tables->resources, &resource, sizeof(resource));
+}
+
+static enum category category_of(const struct site *site)
+{
+    enum object_kind kind = site->object ? site->object->recorded.kind : OBJECT_NAMELESS;
+    return site->level == 'k'                                   ? CATEGORY_KERNEL
+           : kind == OBJECT_PERF_MAP || kind == OBJECT_JIT_DUMP ? CATEGORY_JIT
+           : site->object                                       ? CATEGORY_USER
+                                                                : CATEGORY_OTHER;
+}
+
+static u32 frame_of(struct tables *tables, u32 index, u32 inline_depth)
+{
+    union map_value *number = map_slot(&tables->frame_numbers, index, inline_depth);
+    if (!number->number) {
+        const struct site *site = &tables->profile->sites.items[index];
+        struct function function = {.resource =
+                                        site->object ? resource_of(tables, site->object) : NONE,
+                                    .file = *site->file ? string_number(tables, site->file) : NONE};
+        tables->scratch.size = 0;
+        exported_function_name(&tables->scratch, site);
+        function.name = string_number(tables, text_string(&tables->scratch));
+        u64 line = exported_line_number(site);
+        vec_push(&tables->frames, {interner_add(&tables->functions, &function, sizeof(function)),
+                                   line ? (u32)line : NONE, inline_depth, category_of(site)});
+        number->number = tables->frames.count;
+    }
+    return (u32)number->number - 1;
+}
+
+/* Only the frames that differ from the last sample's are looked up. */
+static u32 stack_of(struct tables *tables, const struct counted_stack *stack)
+{
+    u32 depth, shared = 0;
+    const u32 *sites = exported_sites(stack, &depth);
+    while (shared < MIN(depth, tables->path.count) &&
+           tables->path.items[shared].site == sites[depth - 1 - shared])
+        shared++;
+    for (tables->path.count = shared; tables->path.count < depth;) {
+        u32 index = sites[depth - 1 - tables->path.count];
+        const struct symbol *symbol = tables->profile->sites.items[index].symbol;
+        struct path_step caller =
+            tables->path.count ? *vec_last(&tables->path) : (struct path_step){.stack = NONE};
+        u32 inline_depth = symbol && symbol->container ? caller.inline_depth + 1 : 0;
+        union map_value *number = map_slot(&tables->stack_numbers, caller.stack, index);
+        if (!number->number) {
+            u32 frame = frame_of(tables, index, inline_depth);
+            vec_push(&tables->stacks, {frame, caller.stack, tables->frames.items[frame].category});
+            number->number = tables->stacks.count;
+        }
+        vec_push(&tables->path, {index, (u32)number->number - 1, inline_depth});
+    }
+    return vec_last(&tables->path)->stack;
+}
+
+/* A column of `count` numbers that lie `stride` bytes apart, with `absent` in place of NONE. */
+static void put_column(struct text *out, const char *name, const void *first, size_t stride,
+                       size_t count, const char *absent)
+{
+    text_format(out, "\"%s\":[", name);
+    for (size_t i = 0; i < count; i++) {
+        u32 value = first ? *(const u32 *)((const u8 *)first + i * stride) : NONE;
+        if (value == NONE)
+            text_add(out, absent);
+        else
+            text_unsigned(out, value, 0);
+        text_char(out, ',');
+    }
+    out->size -= count != 0;
+    text_add(out, "],");
+}
+
+#define PUT_MEMBER(out, name, rows, member, absent)                                                \
+    put_column(out, name, (rows)->count ? &(rows)->items->member : NULL, sizeof(*(rows)->items),   \
+               (rows)->count, absent)
+
+/* Columns that are the same in every row, as "name=value" between blanks; then the table's end. */
+static void put_rest(struct text *out, const char *constants, size_t count)
+{
+    AUTO_WORDS parts = {0};
+    words_split(&parts, constants, " =");
+    for (size_t i = 0; i + 1 < parts.count; i += 2)
+        put_column(out, parts.items[i], NULL, 0, count, parts.items[i + 1]);
+    text_format(out, "\"length\":%zu},", count);
+}
+
+static void put_tables(const struct tables *tables, struct text *out)
+{
+    AUTO_VEC VEC(struct function) functions = {0};
+    AUTO_VEC VEC(struct resource) resources = {0};
+    vec_each (key, &tables->functions.keys)
+        vec_push(&functions, *(const struct function *)key->data);
+    vec_each (key, &tables->resources.keys)
+        vec_push(&resources, *(const struct resource *)key->data);
+    text_add(out, "\"stackTable\":{");
+    PUT_MEMBER(out, "frame", &tables->stacks, frame, "null");
+    PUT_MEMBER(out, "prefix", &tables->stacks, prefix, "null");
+    PUT_MEMBER(out, "category", &tables->stacks, category, "null");
+    put_rest(out, "subcategory=0", tables->stacks.count);
+    text_add(out, "\"frameTable\":{");
+    PUT_MEMBER(out, "func", &tables->frames, function, "null");
+    PUT_MEMBER(out, "line", &tables->frames, line, "null");
+    PUT_MEMBER(out, "inlineDepth", &tables->frames, inline_depth, "null");
+    PUT_MEMBER(out, "category", &tables->frames, category, "null");
+    put_rest(out,
+             "address=-1 subcategory=0 nativeSymbol=null innerWindowID=null implementation=null "
+             "column=null",
+             tables->frames.count);
+    text_add(out, "\"funcTable\":{");
+    PUT_MEMBER(out, "name", &functions, name, "null");
+    PUT_MEMBER(out, "resource", &functions, resource, "-1");
+    PUT_MEMBER(out, "fileName", &functions, file, "null");
+    put_rest(out, "isJS=false relevantForJS=false lineNumber=null columnNumber=null",
+             functions.count);
+    text_add(out, "\"resourceTable\":{");
+    PUT_MEMBER(out, "lib", &resources, library, "null");
+    PUT_MEMBER(out, "name", &resources, name, "null");
+    put_rest(out, "host=null type=" LIBRARY_RESOURCE, resources.count);
+    text_add(out, "\"nativeSymbols\":{");
+    put_rest(out, "libIndex=0 address=0 name=0 functionSize=0", 0);
+    text_add(out, "\"markers\":{");
+    put_rest(out, "data=0 name=0 startTime=0 endTime=0 phase=0 category=0", 0);
+    text_add(out, "\"stringArray\":[");
+    vec_each (string, &tables->strings.keys) {
+        text_add(out, string == tables->strings.keys.items ? "" : ",");
+        text_json_string(out, (const char *)string->data);
+    }
+    text_char(out, ']');
+}
+
+static void put_identity(const struct exported *exported, const struct context *context,
+                         struct text *out)
+{
+    const struct thread *thread = context->thread;
+    bool names_event = exported->session->recording->events.items[0] != context->event;
+    AUTO_FREE char *name = alloc_format("%s%s%s", context->name->final_text, names_event ? " " : "",
+                                        names_event ? context->event->name : "");
+    AUTO_FREE char *pid = alloc_format("%d on %s", thread->pid, exported->host);
+    /* Two threads must not have one id, and different hosts use the same numbers. */
+    AUTO_FREE char *tid =
+        alloc_format("%d on %s, %s", thread->tid, exported->host, context->event->name);
+    const char *fields[][2] = {{"name", name},
+                               {"processName", exported_process_name(exported, thread)},
+                               {"pid", pid},
+                               {"tid", tid}};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        text_format(out, "\"%s\":", fields[i][0]);
+        text_json_string(out, fields[i][1]);
+        text_char(out, ',');
+    }
+    text_format(out,
+                "\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
+                "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
+                "\"pausedRanges\":[],",
+                thread->pid == thread->tid && !names_event ? "true" : "false");
+}
+
+/* `samples` are stacks, keyed by time. */
+static void put_thread(struct firefox *firefox, const struct exported *exported,
+                       const keyed_vec *samples, u64 start, struct text *out)
+{
+    struct tables tables = {firefox, exported->profile};
+    const struct counted_stack *last = vec_last(samples)->pointer;
+    text_add(out, firefox->thread_count++ ? ",\n{" : "{\"threads\":[\n{");
+    put_identity(exported, &exported->profile->contexts.items[last->context], out);
+    AUTO_VEC u32_vec stacks = {0};
+    AUTO_VEC u32_vec weights = {0};
+    text_add(out, "\"samples\":{\"weightType\":\"samples\",\"time\":[");
+    vec_each (sample, samples) {
+        const struct counted_stack *stack = sample->pointer;
+        vec_push(&stacks, stack_of(&tables, stack));
+        vec_push(&weights, (u32)stack->tally.samples);
+        text_unsigned(out, (sample->key - start) / NS_PER_MS, 0);
+        text_char(out, '.');
+        text_digits(out, (sample->key - start) % NS_PER_MS, 6);
+        text_add(out, sample == vec_last(samples) ? "]," : ",");
+    }
+    put_column(out, "stack", stacks.items, sizeof(u32), stacks.count, "null");
+    put_column(out, "weight", weights.items, sizeof(u32), weights.count, "null");
+    put_rest(out, "", samples->count);
+    put_tables(&tables, out);
+    text_char(out, '}');
+    interner_free(&tables.strings);
+    interner_free(&tables.functions);
+    interner_free(&tables.resources);
+    map_free(&tables.frame_numbers);
+    map_free(&tables.stack_numbers);
+    vec_free(&tables.frames);
+    vec_free(&tables.stacks);
+    vec_free(&tables.path);
+    text_free(&tables.scratch);
+}
+
+void firefox_add(struct firefox *firefox, const struct exported *exported, struct text *out)
+{
+    const struct profile *profile = exported->profile;
+    const struct recording *recording = exported->session->recording;
+    AUTO_VEC keyed_vec by_thread = {0};
+    AUTO_VEC keyed_vec by_time = {0};
+    AUTO_VEC keyed_vec scratch = {0};
+    u64 start = UINT64_MAX;
+    vec_each (stack, &profile->stacks) {
+        const struct context *context = &profile->contexts.items[stack->context];
+        start = MIN(start, context->time);
+        if (!profile->sites.items[stack->self].is_filtered)
+            vec_push(&by_thread,
+                     {(u64)(u32)context->thread->tid << 32 | context->event->index, {stack}});
+    }
+    sort_keyed(&by_thread, &scratch);
+    vec_each (entry, &by_thread) {
+        const struct counted_stack *stack = entry->pointer;
+        vec_push(&by_time, {profile->contexts.items[stack->context].time, {stack}});
+        if (entry != vec_last(&by_thread) && entry[1].key == entry->key)
+            continue;
+        sort_keyed(&by_time, &scratch);
+        put_thread(firefox, exported, &by_time, start, out);
+        by_time.count = 0;
+    }
+    const struct perf_event_attr *attr =
+        recording->events.count ? &recording->events.items[0]->attr : NULL;
+    if (!firefox->interval && attr && attr->freq && attr->sample_freq)
+        firefox->interval = NS_PER_SECOND / attr->sample_freq;
+    if (!firefox->start_time && recording->clock.present)
+        firefox->start_time = recording->clock.wall_time + (start - recording->clock.clock_time);
+}
+
+void firefox_finish(struct firefox *firefox, struct text *out)
+{
+    static const char *const categories[][2] = {
+        {"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
+    text_add(out, firefox->thread_count ? "],\n\"libs\":[" : "{\"threads\":[],\n\"libs\":[");
+    vec_each (library, &firefox->libraries.keys)
+        text_format(out, "%s%s", library == firefox->libraries.keys.items ? "" : ",",
+                    library->data);
+    text_format(
+        out,
+        "],\n\"meta\":{\"product\":\"sear\",\"version\":27,\"preprocessedProfileVersion\":49,"
+        "\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,\"markerSchema\":[],"
+        "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
+        "\"interval\":%.6f,\"startTime\":%" PRIu64 ",\"categories\":[",
+        firefox->interval ? (double)firefox->interval / NS_PER_MS : 1,
+        firefox->start_time / NS_PER_MS);
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        text_format(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+                    i ? "," : "", categories[i][0], categories[i][1]);
+    text_add(out, "]}}\n");
+}
+
+void firefox_free(struct firefox *firefox)
+{
+    interner_free(&firefox->libraries);
+}
