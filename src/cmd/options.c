@@ -18,10 +18,15 @@ static void flatten_at(const struct option *table, size_t base, flat_options *fl
             continue;
         }
         struct flat_option entry = {option, base, option->letter};
-        vec_each (earlier, flat)
+        bool is_replaced = false;
+        vec_each (earlier, flat) {
             if (earlier->letter == entry.letter)
                 entry.letter = 0;
-        vec_push(flat, entry);
+            is_replaced |= option->name && earlier->option->name &&
+                           string_equals(earlier->option->name, option->name);
+        }
+        if (!is_replaced)
+            vec_push(flat, entry);
     }
 }
 

@@ -59,7 +59,9 @@ static void add_frame(struct worker *worker, const struct space *space, u64 ip,
         for (size_t i = 0; chain && i < chain->count; i++)
             render_frame(texts, location, chain->frames[i].symbol, chain->frames[i].line);
         if (!chain)
-            render_frame(texts, location, frame_symbol(location->frame), (struct source_line){0});
+            render_frame(texts, location, frame_symbol(location->frame),
+                         state->json->with_source ? frame_line(location->frame)
+                                                  : (struct source_line){0});
         text_char(texts, 0);
     }
     text_add(worker->out, texts->data + location->memo);
@@ -68,7 +70,7 @@ static void add_frame(struct worker *worker, const struct space *space, u64 ip,
 static void add_frames(struct worker *worker, const struct observation *observation)
 {
     const struct sample_json *json = ((struct json_worker *)worker->state)->json;
-    enum inlining inlining = json->with_source ? INLINE_ALWAYS : INLINE_NEVER;
+    enum inlining inlining = json->inlining;
     struct text *out = worker->out;
     size_t start = out->size;
     const struct stack *stack = worker_stack(worker, observation, json->max_stack);
@@ -77,7 +79,7 @@ static void add_frames(struct worker *worker, const struct observation *observat
             add_frame(worker, run->space, run->ips[i], stack_run_lookup(run, inlining, !i));
     if (!stack->run_count)
         add_frame(worker, observation_space(observation), observation->sample.ip,
-                  json->with_source ? LOOKUP_INLINED : LOOKUP_PLAIN);
+                  inlining == INLINE_ALWAYS ? LOOKUP_INLINED : LOOKUP_PLAIN);
     memmove(out->data + start, out->data + start + 1, --out->size - start);
 }
 

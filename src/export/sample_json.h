@@ -5,7 +5,8 @@
 
 struct sample_json {
     const struct filter *filter;
-    bool with_source; /* add each frame's file, line and inlined functions */
+    bool with_source; /* add each sample's event and period, and each frame's file and line */
+    enum inlining inlining;
     size_t max_stack;
     void *context;
     struct error *(*write)(void *context, struct span text);

@@ -79,6 +79,38 @@ struct tep_event *trace_printer_format(struct trace_printer *printer, struct wor
     return printer->tep ? tep_find_event(printer->tep, (int)event->attr.config) : NULL;
 }
 
+/* Leaves a copy, which is aligned, and has zeroes as far as the library can be led to read. */
+static void load_sample(struct trace_printer *printer, struct worker *worker,
+                        const struct observation *observation)
+{
+    printer->worker = worker;
+    printer->observation = observation;
+    if (!printer->data)
+        printer->data = alloc_zeroed(TRACE_DATA_ROOM, 1);
+    memcpy(printer->data, observation->sample.raw.data, observation->sample.raw.size);
+}
+
+void trace_printer_visit_fields(struct trace_printer *printer, struct worker *worker,
+                                const struct observation *observation, trace_field_visitor *visit,
+                                void *context)
+{
+    struct span raw = observation->sample.raw;
+    struct tep_event *format = trace_printer_format(printer, worker, observation->sample.event);
+    if (!format || !raw.size || !trace_fields_fit(format, raw))
+        return;
+    load_sample(printer, worker, observation);
+    int flags = format->flags;
+    format->flags |= trace_print_is_bounded(format, printer->data) ? 0 : TEP_EVENT_FL_FAILED;
+    for (struct tep_format_field *field = format->format.fields; field; field = field->next) {
+        trace_seq_reset(printer->sequence);
+        tep_print_field_content(printer->sequence, printer->data, (int)raw.size, field);
+        trace_seq_terminate(printer->sequence);
+        visit(context, field->name, printer->sequence->buffer);
+    }
+    format->flags = flags;
+    memset(printer->data, 0, raw.size);
+}
+
 void trace_printer_print(struct trace_printer *printer, struct worker *worker,
                          const struct observation *observation, bool raw, struct text *out)
 {
@@ -90,12 +122,7 @@ void trace_printer_print(struct trace_printer *printer, struct worker *worker,
         text_add(out, "[damaged tracepoint data]");
         return;
     }
-    printer->worker = worker;
-    printer->observation = observation;
-    /* A copy, which is aligned, and has zeroes as far as the library can be led to read. */
-    if (!printer->data)
-        printer->data = alloc_zeroed(TRACE_DATA_ROOM, 1);
-    memcpy(printer->data, sample->raw.data, sample->raw.size);
+    load_sample(printer, worker, observation);
     struct tep_record record = {
         .cpu = sample->origin.cpu, .size = (int)sample->raw.size, .data = printer->data};
     trace_seq_reset(printer->sequence);

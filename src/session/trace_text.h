@@ -21,4 +21,11 @@ struct tep_event *trace_printer_format(struct trace_printer *printer, struct wor
 void trace_printer_print(struct trace_printer *printer, struct worker *worker,
                          const struct observation *observation, bool raw, struct text *out);
 
+typedef void trace_field_visitor(void *context, const char *name, const char *value);
+
+/* Each of a tracepoint's own fields. Other samples have none. */
+void trace_printer_visit_fields(struct trace_printer *printer, struct worker *worker,
+                                const struct observation *observation, trace_field_visitor *visit,
+                                void *context);
+
 void trace_printer_free(struct trace_printer *printer);
