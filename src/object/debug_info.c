@@ -158,10 +158,14 @@ static void index_scopes(struct function *function, Dwarf_Die *parent, u32 paren
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
+/* Every unit that has a copy of a C++ template may claim its address. The linker kept the first. */
 static struct unit *unit_at(struct debug_info *info, u64 address)
 {
-    const struct range *range = range_index_find(&info->unit_ranges, address);
-    return range ? &info->units.items[range->value] : NULL;
+    size_t first = SIZE_MAX;
+    for (const struct range *range = range_index_find(&info->unit_ranges, address); range;
+         range = range_index_find_next(&info->unit_ranges, range, address))
+        first = MIN(first, range->value);
+    return first == SIZE_MAX ? NULL : &info->units.items[first];
 }
 
 static struct function *function_at(struct unit *unit, u64 address)

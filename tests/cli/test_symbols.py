@@ -113,6 +113,7 @@ def test_debug_link(sear, build, place, build_id):
     subject = Subject(build, "-g", f"-Wl,--build-id={build_id}")
     subject.split_off(place, "--compress-debug-sections")
     run("objcopy", f"--add-gnu-debuglink={place}", "app")
+    Path("perf.data").touch()  # or a program without a build id counts as replaced since
     subject.assert_described(sear)
 
     shutil.copy(build("spin.c", "-O1", "-g"), place)
