@@ -4,7 +4,7 @@ set_source_files_properties(src/object/llvm_lines.c PROPERTIES
     COMPILE_DEFINITIONS SEAR_LIBRARY_FOLDER="${shim_folder}")
 
 # It is not instrumented, so a sanitizer's build would gain nothing from the time that it takes.
-if(SEAR_LLVM STREQUAL "off" OR SEAR_SANITIZE)
+if(NOT SEAR_LLVM OR SEAR_SANITIZE)
     return()
 endif()
 

@@ -35,6 +35,11 @@ static bool is_user_file(const struct object *object)
     return object->recorded.kind == OBJECT_FILE || object->recorded.kind == OBJECT_VDSO;
 }
 
+static bool has_own_addresses(const struct object *object)
+{
+    return is_user_file(object) || object->recorded.kind == OBJECT_KERNEL;
+}
+
 /* A file refers only to itself. Other code is made in place, and refers to whatever is there. */
 static const struct reference *refer_to(struct annotation *annotation, u64 address)
 {
@@ -44,16 +49,15 @@ static const struct reference *refer_to(struct annotation *annotation, u64 addre
     u64 step = address - annotation->address, inside = from->symbol->start + step;
     *reference = (struct reference){
         address, {from->object, NULL, from->offset + step, from->run_address + step, from->space}};
-    const struct mapping *mapping;
+    const struct mapping *mapping =
+        is_user_file(from->object) ? NULL : space_find(from->space, place->run_address);
     if (step < from->symbol->end - from->symbol->start) {
         place->symbol = from->symbol;
-    } else if (is_user_file(from->object)) {
-        place->symbol = object_symbol_at_address(from->object, inside);
-    } else if ((mapping = space_find(from->space, place->run_address))) {
+    } else if (mapping) {
         place->object = mapping->object;
         place->offset = place->run_address - mapping->bias;
         place->symbol = object_symbol(place->object, place->offset, &inside);
-    } else if (from->object->recorded.kind == OBJECT_KERNEL) {
+    } else if (has_own_addresses(from->object)) {
         /* The kernel's mapping stops short of its data. */
         place->symbol = object_symbol_at_address(from->object, inside);
     }
@@ -149,9 +153,9 @@ struct error *annotation_build(struct annotation *annotation, struct annotator *
 {
     struct object *object = function->object;
     const struct symbol *symbol = function->symbol;
-    bool has_own_addresses = is_user_file(object) || object->recorded.kind == OBJECT_KERNEL;
-    *annotation = (struct annotation){annotator->profile, *function,
-                                      has_own_addresses ? symbol->start : function->run_address};
+    *annotation =
+        (struct annotation){annotator->profile, *function,
+                            has_own_addresses(object) ? symbol->start : function->run_address};
     struct code found = object_code(object, function->offset);
     u64 size = MIN(symbol->end - symbol->start, found.bytes.size);
     if (!size)

@@ -110,9 +110,9 @@ def test_a_stored_program(sear):
 @pytest.fixture
 def socket_filter(can_record, build):
     require_root("reading BPF programs")
-    if Path("/proc/sys/net/core/bpf_jit_enable").exists():
-        if Path("/proc/sys/net/core/bpf_jit_enable").read_text() == "0\n":
-            pytest.skip("this kernel does not compile BPF")
+    switch = Path("/proc/sys/net/core/bpf_jit_enable")
+    if switch.exists() and switch.read_text() == "0\n":
+        pytest.skip("this kernel does not compile BPF")
     return build("socket_filter.c", "-O1")
 
 
