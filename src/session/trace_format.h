@@ -1,10 +1,12 @@
 /* libtraceevent trusts a tracepoint's format, which in a recording may be anything. */
 #pragma once
 
-#include "base/text.h"
+#include "perfdata/tracing_data.h"
+
+struct tep_handle;
 
 /*
- * Appends the part of a format file that is safe to parse. A print format that could overflow the
- * parser's stack or divide by zero is left out, and the library then lists the fields instead.
+ * Parses as much of each format as is safe. Without its print format, the library lists an event's
+ * fields. The library's parser keeps its state in globals, so only one thread may be in here.
  */
-void trace_format_vet(struct span format, struct text *out);
+void trace_formats_parse(struct tep_handle *tep, const struct tracing_data *tracing);

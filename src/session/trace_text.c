@@ -7,7 +7,6 @@
 
 #include <traceevent/event-parse.h>
 
-/* libtraceevent's parser keeps its state in globals. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static char *name_kernel_function(void *context, unsigned long long *address, char **module)
@@ -57,12 +56,7 @@ static void parse_formats(struct trace_printer *printer, struct span section)
         tep_set_page_size(tep, (int)tracing.page_size);
         tep_set_function_resolver(tep, name_kernel_function, printer);
         register_strings(tep, tracing.printk_formats);
-        vec_each (format, &tracing.formats) {
-            AUTO_TEXT safe = {0};
-            trace_format_vet(format->text, &safe);
-            if (safe.size)
-                tep_parse_event(tep, safe.data, safe.size, format->system);
-        }
+        trace_formats_parse(tep, &tracing);
     }
     pthread_mutex_unlock(&parser_lock);
     tracing_data_free(&tracing);

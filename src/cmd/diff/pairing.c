@@ -104,6 +104,21 @@ static int compare_rows(const void *left, const void *right, void *ordering)
     return order ? order : strcmp(a->name, b->name);
 }
 
+static void drop_unpaired(struct diff_table *table, size_t file_count)
+{
+    size_t kept = 0;
+    vec_each (row, &table->rows) {
+        size_t other = 1;
+        while (other < file_count && !(*row)->tallies[other].samples)
+            other++;
+        if ((*row)->tallies[0].samples && other < file_count)
+            table->rows.items[kept++] = *row;
+        else
+            free(*row);
+    }
+    table->rows.count = kept;
+}
+
 void diff_table_build(struct diff_table *table, const struct diff *diff, size_t index,
                       struct notices *notices)
 {
@@ -124,6 +139,8 @@ void diff_table_build(struct diff_table *table, const struct diff *diff, size_t 
                         "only one of %s and %s has kernel time, so their shares do not compare",
                         diff->files[0].path, diff->files[file].path);
     }
+    if (diff->settings->baseline_only)
+        drop_unpaired(table, diff->file_count);
     vec_sort_with(&table->rows, compare_rows, (&(struct ordering){diff->settings, table}));
 }
 

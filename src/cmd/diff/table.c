@@ -100,7 +100,7 @@ static void format_cell(struct text *out, const struct printer *printer, const s
                             &printer->diff->files[row->key_file].histogram.options.style);
     else if (column->figure == CHANGE && (before.samples || own.samples))
         format_change(out, printer->table->event, before, own);
-    else if (!own.samples)
+    else if (!own.samples && column->figure != BASE_PERIOD)
         return;
     else if (column->figure == BASELINE)
         text_format(out, "%.2f%s", percent_of(own.period, printer->table->totals[0]),
@@ -117,13 +117,14 @@ static void add_cell(struct text *out, const struct printer *printer,
                      const struct diff_column *column, const char *cell, bool is_heading)
 {
     const char *separator = printer->diff->settings->separator;
-    bool is_last = column == vec_last(&printer->columns);
+    bool is_ragged =
+        column == vec_last(&printer->columns) && string_equals(column->key->name, "symbol");
     if (column != printer->columns.items)
         text_add(out, separator ? separator : "  ");
     else
         text_add(out, is_heading ? "# " : separator ? "" : "  ");
     size_t start = out->size;
-    int width = is_last && !is_heading ? 0 : (int)column->width;
+    int width = is_ragged && !is_heading ? 0 : (int)column->width;
     text_aligned(out, cell, column->key || (separator && !is_heading) ? -width : width);
     for (size_t at = start; separator && column->key && at < out->size; at++)
         out->data[at] = (char)(out->data[at] == *separator ? '.' : out->data[at]);
@@ -170,8 +171,6 @@ void diff_table_print(const struct diff *diff, const struct diff_table *table, s
     if (!diff->settings->quiet)
         print_headings(&printer, out);
     vec_each (row, &table->rows) {
-        if (diff->settings->baseline_only && !(*row)->tallies[0].samples)
-            continue;
         vec_each (column, &printer.columns) {
             cell.size = 0;
             format_cell(&cell, &printer, *row, column);

@@ -1,0 +1,45 @@
+"""Reads the Firefox Profiler's processed format, version 49, and checks it as it goes."""
+
+import collections
+
+# The columns of each table, from the format's published types.
+TABLES = {
+    "samples": "stack time weight",
+    "stackTable": "frame prefix category subcategory",
+    "frameTable": "address inlineDepth category subcategory func nativeSymbol innerWindowID "
+    "implementation line column",
+    "funcTable": "name isJS relevantForJS resource fileName lineNumber columnNumber",
+    "resourceTable": "lib name host type",
+    "nativeSymbols": "libIndex address name functionSize",
+    "markers": "data name startTime endTime phase category",
+}
+
+
+def check_thread(profile, thread):
+    for table, columns in TABLES.items():
+        for column in columns.split():
+            assert len(thread[table][column]) == thread[table]["length"], (table, column)
+    prefixes = thread["stackTable"]["prefix"]
+    assert all(prefix is None or prefix < index for index, prefix in enumerate(prefixes))
+    assert thread["samples"]["time"] == sorted(thread["samples"]["time"])
+    assert all(lib < len(profile["libs"]) for lib in thread["resourceTable"]["lib"])
+    categories = range(len(profile["meta"]["categories"]))
+    assert all(category in categories for category in thread["stackTable"]["category"])
+
+
+def counted_stacks(profile):
+    """Samples by their stack of names, outermost first."""
+    assert profile["meta"]["preprocessedProfileVersion"] == 49
+    assert len({thread["tid"] for thread in profile["threads"]}) == len(profile["threads"])
+    counts = collections.Counter()
+    for thread in profile["threads"]:
+        check_thread(profile, thread)
+        table, stacks = thread["stackTable"], []
+        for frame, prefix in zip(table["frame"], table["prefix"], strict=True):
+            name = thread["funcTable"]["name"][thread["frameTable"]["func"][frame]]
+            callers = () if prefix is None else stacks[prefix]
+            stacks.append((*callers, thread["stringArray"][name]))
+        samples = thread["samples"]
+        for stack, weight in zip(samples["stack"], samples["weight"], strict=True):
+            counts[stacks[stack]] += weight
+    return counts
