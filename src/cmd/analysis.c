@@ -5,6 +5,7 @@
 #include "cmd/filtered_run.h"
 #include "perfdata/header_text.h"
 #include "ui/output.h"
+#include "ui/progress.h"
 
 #include <unistd.h>
 
@@ -139,6 +140,24 @@ struct error *analysis_emit(UNUSED void *context, struct span text)
     return output_verbatim(text);
 }
 
+/* Text that goes to a pipe may well end on the terminal too. */
+static bool prints_to_file(void)
+{
+    struct stat status;
+    return !fstat(STDOUT_FILENO, &status) &&
+           (S_ISREG(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(STDOUT_FILENO)));
+}
+
+static void show_progress(struct progress *progress, struct session *session)
+{
+    struct file_section data = reader_layout(session->reader)->data;
+    AUTO_FREE char *label = alloc_format("reading %s", path_basename(reader_name(session->reader)));
+    /* A stream goes at its writer's pace, and that program has the terminal. */
+    if (!reader_is_stream(session->reader))
+        progress_start(progress, label, &session->finished_position,
+                       data.size ? data.offset + data.size : 0);
+}
+
 struct error *analysis_run(struct analysis *analysis, const struct consumer *wanted)
 {
     struct session *session = analysis->session;
@@ -149,6 +168,9 @@ struct error *analysis_run(struct analysis *analysis, const struct consumer *wan
         consumer.sequential = true;
         consumer.unordered |= analysis->settings->dump_unsorted;
     }
+    AUTO_PROGRESS progress = {0};
+    if ((!consumer.emit && !analysis->dlfilter) || prints_to_file())
+        show_progress(&progress, session);
     TRY(analysis->dlfilter
             ? filtered_run(session, &consumer, analysis->dlfilter, consumer.emit == analysis_emit)
             : session_run(session, &consumer));

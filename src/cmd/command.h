@@ -3,6 +3,7 @@
 
 #include "base/notices.h"
 #include "cmd/options.h"
+#include "ui/pager.h"
 
 /* One run of the program. */
 struct invocation {
@@ -10,6 +11,7 @@ struct invocation {
     char **arguments;    /* the command's words that are not options; ends with NULL */
     int argument_count;
     struct notices notices; /* printed when the command returns */
+    struct pager pager;     /* for a command to start once it has something to print */
     int exit_status;        /* used if the command returns no error */
     int exit_signal;        /* if set, the program ends by this signal instead */
 };

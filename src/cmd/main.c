@@ -25,7 +25,9 @@ static struct error *dispatch(struct invocation *invocation, char **rest)
             return command_run(&help_command, invocation, (char *[]){"--list-cmds", NULL});
         } else if (string_equals(word, "-vv")) {
             return command_run(&version_command, invocation, (char *[]){"--build-options", NULL});
-        } else if (!string_equals(word, "--no-pager")) {
+        } else if (string_equals(word, "--no-pager") || is_either(word, "-p", "--paginate")) {
+            invocation->pager.is_refused = string_equals(word, "--no-pager");
+        } else {
             name = is_either(word, "-v", "--version") ? "version"
                    : is_either(word, "-h", "--help")  ? "help"
                                                       : word;
@@ -46,7 +48,7 @@ int main(int argc, char **argv)
     memcpy(rest, argv, (size_t)argc * sizeof(*argv));
     struct invocation invocation = {.command_line = argv, .notices = NOTICES_INIT};
     shrink_guard_install();
-    struct error *error = dispatch(&invocation, rest + 1);
+    struct error *error = pager_finish(&invocation.pager, dispatch(&invocation, rest + 1));
     output_notices(&invocation.notices);
     notices_free(&invocation.notices);
     if (error) {

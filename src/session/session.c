@@ -13,7 +13,6 @@ struct run {
     struct trace_feed trace_feed;
     struct batch *batches;
     struct worker *workers[PIPELINE_MAX_WORKERS]; /* apart, so that they share no cache line */
-    _Atomic u64 finished_position;
     struct error *error;
 };
 
@@ -90,7 +89,7 @@ static bool fill_batch(void *context, unsigned slot)
     struct run *run = context;
     if (run->session->trace)
         return trace_feed_fill(&run->trace_feed, &run->sequencer, &run->batches[slot]);
-    reader_release(run->session->reader, run->finished_position);
+    reader_release(run->session->reader, run->session->finished_position);
     return sequencer_fill(&run->sequencer, &run->batches[slot]);
 }
 
@@ -179,7 +178,7 @@ static bool commit_batch(void *context, unsigned slot)
     }
     if (!run->error && run->consumer->after_batch)
         run->error = run->consumer->after_batch(run->consumer->context);
-    run->finished_position = batch->release_position;
+    run->session->finished_position = batch->release_position;
     return !run->error;
 }
 

@@ -119,6 +119,8 @@ struct session {
     struct trace *trace;                    /* NULL unless one is being decoded */
     VEC(struct early_record) early_records; /* read while looking for it */
 
+    _Atomic u64 finished_position; /* in the input; any thread may read it */
+
     /* Complete after the run. */
     struct census census;
     struct stack_quality quality;

@@ -1,25 +1,13 @@
 /* What both layouts of an annotation have: the figures, and the summary. */
 #include "ui/annotation_text.h"
 
-#define HOT_PERCENT 5.0
 #define BYTES_WIDTH 24
-
-enum text_color percent_color(double percent)
-{
-    return percent >= HOT_PERCENT      ? COLOR_RED
-           : percent > NOTABLE_PERCENT ? COLOR_GREEN
-                                       : COLOR_NONE;
-}
 
 void annotation_finish_field(struct text *out, size_t start, const struct annotation_style *style,
                              enum text_color color)
 {
     text_escape_from(out, start);
-    if (!style->has_color || !color)
-        return;
-    AUTO_FREE char *field = alloc_substring(out->data + start, out->size - start);
-    out->size = start;
-    text_format(out, "\033[%dm%s\033[m", color, field);
+    text_color_from(out, start, style->has_color ? color : COLOR_NONE);
 }
 
 const char *percent_type_name(enum percent_type type)

@@ -150,7 +150,7 @@ static void print_compact_title(struct text *out, const struct annotation *annot
                 annotation->function.object->recorded.path);
 }
 
-static void print_speed(struct text *out, const struct branch_figures *figures)
+void annotation_print_speed(struct text *out, const struct branch_figures *figures)
 {
     size_t start = out->size;
     if (figures && figures->instructions_per_cycle)
@@ -171,8 +171,8 @@ static const char *arrow(const struct annotation_line *line)
     return leaves ? "→ " : "  ";
 }
 
-static void print_compact_instruction(struct text *out, const struct annotation_line *line,
-                                      const struct annotation_style *style, int mnemonic_width)
+void annotation_print_instruction(struct text *out, const struct annotation_line *line,
+                                  const struct annotation_style *style, int mnemonic_width)
 {
     text_add(out, arrow(line));
     if (style->shows_bytes)
@@ -213,7 +213,7 @@ void annotation_print_compact(struct text *out, const struct annotation *annotat
             text_repeat(out, ' ', figures_width);
         }
         if (has_speed)
-            print_speed(out, line->branches);
+            annotation_print_speed(out, line->branches);
         start = out->size;
         if (line->jump_sources) {
             text_hex(out, line->offset, label_width + 1);
@@ -221,7 +221,7 @@ void annotation_print_compact(struct text *out, const struct annotation *annotat
         }
         text_pad(out, start, (size_t)label_width + 3);
         if (line->kind == LINE_INSTRUCTION)
-            print_compact_instruction(out, line, style, mnemonic_width);
+            annotation_print_instruction(out, line, style, mnemonic_width);
         else
             text_add(out, line->text + strspn(line->text, " "));
         text_escape_from(out, start);

@@ -3,6 +3,7 @@
 
 #include "profile/annotation.h"
 #include "profile/hot_functions.h"
+#include "ui/color.h"
 
 struct annotation_style {
     const struct event_columns *columns;
@@ -25,11 +26,10 @@ void annotation_print_summary(struct text *out, const struct annotation *annotat
 
 /* The parts that the layouts share. */
 
-#define NOTABLE_PERCENT 0.5
-
-enum text_color { COLOR_NONE, COLOR_RED = 31, COLOR_GREEN, COLOR_BLUE = 34, COLOR_MAGENTA };
-
-enum text_color percent_color(double percent);
+/* These two are of the compact layout, and leave escaping to the caller. */
+void annotation_print_speed(struct text *out, const struct branch_figures *figures);
+void annotation_print_instruction(struct text *out, const struct annotation_line *line,
+                                  const struct annotation_style *style, int mnemonic_width);
 
 /* Escapes what was written since `start`, and colours it if the style says so. */
 void annotation_finish_field(struct text *out, size_t start, const struct annotation_style *style,

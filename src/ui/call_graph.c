@@ -1,6 +1,7 @@
 #include "ui/call_graph.h"
 
 #include "profile/branch_history.h"
+#include "ui/color.h"
 
 #define MARGIN 12
 #define LEVEL_WIDTH 11
@@ -14,18 +15,22 @@ struct printer {
     struct branch_describer branches;
 };
 
-static void print_value(struct printer *printer, struct tally tally, u64 whole)
+void call_graph_value(struct text *out, const struct graph_style *style, struct tally tally,
+                      u64 whole)
 {
-    if (printer->style->value == GRAPH_PERCENT)
-        text_format(printer->out, "%.2f%%", percent_of(tally.period, whole));
-    else
-        text_unsigned(printer->out,
-                      printer->style->value == GRAPH_COUNT ? tally.samples : tally.period, 0);
+    if (style->value != GRAPH_PERCENT)
+        return text_unsigned(out, style->value == GRAPH_COUNT ? tally.samples : tally.period, 0);
+    size_t start = out->size;
+    double percent = percent_of(tally.period, whole);
+    text_format(out, "%.2f%%", percent);
+    text_color_from(out, start, style->has_color ? percent_color(percent) : COLOR_NONE);
 }
 
 static void print_name(struct printer *printer, const struct call_node *node, size_t index)
 {
+    size_t start = printer->out->size;
     site_format_name(printer->out, node->sites[index], printer->style->key != CHAIN_BY_FUNCTION);
+    text_escape_from(printer->out, start);
     if (printer->builder->histogram->profile->options.details & DETAIL_HISTORY &&
         printer->style->form < GRAPH_FLAT)
         branch_history_describe(&printer->branches, printer->builder, printer->row, node, index,
@@ -41,7 +46,7 @@ static void print_branch_start(struct printer *printer, char rail, struct tally 
 {
     print_rails(printer);
     text_format(printer->out, "%c--", rail);
-    print_value(printer, tally, whole);
+    call_graph_value(printer->out, printer->style, tally, whole);
     text_add(printer->out, "--");
 }
 
@@ -153,25 +158,36 @@ static void print_chains(struct printer *printer, const struct call_node *root, 
     for (size_t i = 0; i < limited(printer, ends.count); i++) {
         const struct call_node *node = ends.items[i].node;
         text_repeat(printer->out, ' ', is_flat ? LEVEL_WIDTH : 0);
-        print_value(printer, is_flat ? node->total : node->self, total);
+        call_graph_value(printer->out, printer->style, is_flat ? node->total : node->self, total);
         text_add(printer->out, is_flat ? flat_break : " ");
         print_path(printer, node, is_flat ? flat_break : printer->style->separator);
         text_add(printer->out, is_flat ? "\n\n" : "\n");
     }
 }
 
-void call_graph_print(struct text *out, struct call_tree_builder *builder, const struct row *row,
-                      u64 total, const struct graph_style *style)
+static u64 least_period(const struct graph_style *style, u64 total)
 {
-    struct printer printer = {out, style, .builder = builder, .row = row};
+    return (u64)((double)total * style->threshold / 100);
+}
+
+const struct call_node *call_graph_build(struct call_tree_builder *builder, const struct row *row,
+                                         u64 total, const struct graph_style *style)
+{
     struct call_tree_limits limits = {0};
     if (style->form == GRAPH_FRACTAL)
         limits.least_percent = style->threshold;
     else
-        limits.least_period = (u64)((double)total * style->threshold / 100);
-    const struct call_node *root = call_tree_build(builder, row, &limits);
+        limits.least_period = least_period(style, total);
+    return call_tree_build(builder, row, &limits);
+}
+
+void call_graph_print(struct text *out, struct call_tree_builder *builder, const struct row *row,
+                      u64 total, const struct graph_style *style)
+{
+    struct printer printer = {out, style, .builder = builder, .row = row};
+    const struct call_node *root = call_graph_build(builder, row, total, style);
     if (style->form == GRAPH_FLAT || style->form == GRAPH_FOLDED)
-        print_chains(&printer, root, limits.least_period, total);
+        print_chains(&printer, root, least_period(style, total), total);
     else
         print_graph(&printer, root, row_weight(builder->histogram, row), total);
     text_free(&printer.rails);

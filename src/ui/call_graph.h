@@ -14,8 +14,15 @@ struct graph_style {
     u64 print_limit;       /* on the branches of one node; 0 for none */
     bool omits_first;      /* the row's first column already shows the first frame */
     const char *separator; /* for the folded form */
+    bool has_color;
 };
 
-/* `total` is the period that absolute percentages are of. */
+/* Each of these escapes what it appends. `total` is the period that absolute percentages are of. */
 void call_graph_print(struct text *out, struct call_tree_builder *builder, const struct row *row,
                       u64 total, const struct graph_style *style);
+
+/* The parts that the browser lays out in its own way. */
+const struct call_node *call_graph_build(struct call_tree_builder *builder, const struct row *row,
+                                         u64 total, const struct graph_style *style);
+void call_graph_value(struct text *out, const struct graph_style *style, struct tally tally,
+                      u64 whole);

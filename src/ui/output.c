@@ -4,6 +4,12 @@
 
 #include <unistd.h>
 
+bool output_is_terminal(int fd)
+{
+    const char *kind = getenv("TERM");
+    return kind && *kind && !string_equals(kind, "dumb") && isatty(fd);
+}
+
 struct error *output_verbatim(struct span bytes)
 {
     return file_write_all(STDOUT_FILENO, bytes.data, bytes.size)

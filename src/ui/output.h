@@ -8,6 +8,9 @@
 #include "base/notices.h"
 #include "base/text.h"
 
+/* One that obeys escape sequences. */
+bool output_is_terminal(int fd);
+
 struct error *output_text(struct span text) MUST_USE;
 
 /* For binary data, and for text that is already escaped. */

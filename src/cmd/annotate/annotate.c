@@ -1,8 +1,7 @@
 #include "cmd/annotate/annotate.h"
 
+#include "cmd/color_option.h"
 #include "cmd/dump.h"
-
-#include <unistd.h>
 
 static struct error *choose_limit(void *settings, const char *value)
 {
@@ -13,23 +12,12 @@ static struct error *choose_limit(void *settings, const char *value)
     return NULL;
 }
 
-static struct error *choose_color(void *parsed, const char *mode)
-{
-    struct annotate_settings *settings = parsed;
-    settings->color = string_equals(mode, "always")  ? CHOICE_YES
-                      : string_equals(mode, "never") ? CHOICE_NO
-                                                     : CHOICE_UNSET;
-    if (!settings->color && !string_equals(mode, "auto"))
-        return error_new("'%s' is not always, never or auto", mode);
-    return NULL;
-}
-
 #define SETTINGS struct annotate_settings
 static const struct option options[] = {
     OPT_STRING('s', "symbol", symbol, "symbol", "only this function"),
     OPT_FLAG(0, "stdio", stdio, "print addresses and whole operands"),
     OPT_FLAG(0, "stdio2", stdio2, "print labels and jump arrows"),
-    OPT_CALL(0, "stdio-color", choose_color, "always|never|auto", "when to use colours"),
+    OPT_TABLE(color, color_options),
     OPT_FLAG('l', "print-line", style.shows_hot_lines, "first list the hottest source lines"),
     OPT_FLAG('P', "full-paths", style.full_paths, "show files with their folders"),
     OPT_FLAG('n', "show-nr-samples", style.shows_samples, "show sample counts, not percentages"),
@@ -44,13 +32,6 @@ static const struct option options[] = {
     OPT_TABLE(analysis, analysis_options),
     OPT_END,
 };
-
-static bool wants_color(const struct annotate_settings *settings)
-{
-    const char *terminal = getenv("TERM");
-    return choice_or(settings->color,
-                     isatty(STDOUT_FILENO) && terminal && !string_equals(terminal, "dumb"));
-}
 
 static struct error *annotate(struct invocation *invocation, struct annotate_settings *settings)
 {
@@ -69,6 +50,7 @@ static struct error *annotate(struct invocation *invocation, struct annotate_set
     if (!session->census.samples || settings->analysis.dump)
         return NULL;
     profile_finish(&profile);
+    pager_start(&invocation->pager);
     return annotate_print(settings, &profile, session);
 }
 
@@ -84,7 +66,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
     settings->style.percent_type = settings->annotation.percent_type;
     settings->style.shows_bytes = settings->annotation.shows_bytes;
     settings->style.full_paths |= settings->analysis.full_source_path;
-    settings->style.has_color = wants_color(settings);
+    settings->style.has_color = choice_or(settings->color, color_is_welcome());
     struct error *error = annotate(invocation, settings);
     while (settings->quiet && notices_next(&invocation->notices))
         continue;

@@ -1,5 +1,7 @@
 #include "cmd/report/report.h"
 
+#include "cmd/color_option.h"
+
 #include <math.h>
 
 /* The index of the first name that `word` abbreviates, or -1. */
@@ -108,6 +110,7 @@ static struct error *choose_widths(void *settings, const char *value)
 #define SETTINGS struct report_settings
 const struct option report_options[] = {
     OPT_FLAG(0, "stdio", stdio, "print text"),
+    OPT_TABLE(color, color_options),
     OPT_FLAG('q', "quiet", quiet, "leave the comment lines out"),
     OPT_STRING('s', "sort", sort, "key[,key...]",
                "comm, pid, tid, dso, symbol, cpu, srcline, srcfile, parent, time, trace, cgroup"),
@@ -151,7 +154,7 @@ const struct option report_options[] = {
 
 const char report_unsupported[] =
     "source asm-raw M:disassembler-style prefix prefix-strip objdump percent-type "
-    "tui stdio-color "
+    "tui "
     "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "
     "mem-mode samples show-ref-call-graph socket-filter H:hierarchy disable-order switch-on "
     "switch-off show-on-off-events";

@@ -211,6 +211,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_set
     if (!settings->has_threshold)
         graph.threshold = settings->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
     graph.omits_first = !settings->fields && settings->sort && string_starts(settings->sort, "sym");
+    graph.has_color = settings->color == CHOICE_YES;
     graph.separator = settings->separator ? settings->separator : ";";
     *plan = (struct report_plan){
         .counts_branches = counts_branches,

@@ -1,42 +1,21 @@
 #include "cmd/report/report.h"
 
 #include "cmd/dump.h"
+#include "ui/color.h"
 #include "ui/output.h"
+#include "ui/progress.h"
 
 #define HEADER_HINT                                                                                \
     "# To display the perf.data header info, please use --header/--header-only options.\n#\n"
 
-static void describe_events(const struct table *table, const struct table_style *style,
-                            struct text *out)
+static void print_title(const struct table *table, const struct report_settings *settings,
+                        const struct table_style *style, struct text *out)
 {
-    const struct event *leader = table->events.items[0].event;
-    if (table->events.count == 1) {
-        text_format(out, "event%s '%s'", leader->group_size > 1 ? "s" : "", leader->name);
-        return;
-    }
-    bool is_forced = leader->group_size != table->events.count;
-    text_add(out, "events '");
-    if (!is_forced)
-        text_format(out, "%s { ", leader->group_name ? leader->group_name : "anon group");
-    size_t start = out->size;
-    vec_each (member, &table->events)
-        if (member->total.samples || style->shows_empty_events)
-            text_format(out, "%s%s", out->size > start ? ", " : "", member->event->name);
-    text_add(out, is_forced ? "'" : " }'");
-}
-
-static void describe_table(const struct table *table, struct tally total,
-                           const struct report_settings *settings, const struct table_style *style,
-                           struct text *out)
-{
-    const char *unit = " KMG";
-    for (; total.samples > 1000 && unit[1]; unit++)
-        total.samples /= 1000;
-    text_format(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
-    describe_events(table, style, out);
+    text_add(out, "# ");
+    table_describe(table, style, out);
     if (settings->analysis.filter.time)
         text_format(out, " (time slices: %s)", settings->analysis.filter.time);
-    text_format(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+    text_format(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", table_total(table).period);
 }
 
 static void print_share(struct text *out, const char *name, u64 count, u64 total)
@@ -74,13 +53,10 @@ static struct error *print_tables(const struct histogram *histogram, const struc
         text_format(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", census->lost_samples);
     }
     vec_each (table, &histogram->tables) {
-        struct tally total = {0};
-        vec_each (member, &table->events)
-            tally_add(&total, member->total);
-        if (!total.samples && !plan->table.shows_empty_events)
+        if (!table_total(table).samples && !plan->table.shows_empty_events)
             continue;
         if (!settings->quiet)
-            describe_table(table, total, settings, &plan->table, &out);
+            print_title(table, settings, &plan->table, &out);
         TRY(output_flush(&out));
         if (settings->total_cycles)
             TRY(report_print_total_cycles(&histogram->profile->blocks, table->events.items[0].event,
@@ -109,6 +85,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
     settings->analysis.no_itrace |= settings->stats;
     AUTO_ANALYSIS analysis = {0};
     TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
+    settings->color = choice_or(settings->color, color_is_welcome()) ? CHOICE_YES : CHOICE_NO;
+    if (settings->header.show || settings->header.only || settings->analysis.dump)
+        pager_start(&invocation->pager);
     TRY(analysis_show_header(&analysis, &settings->header));
     if (settings->header.only)
         return NULL;
@@ -133,7 +112,11 @@ static struct error *run(struct invocation *invocation, void *parsed)
     if (settings->total_cycles && !block_table_has_cycles(&profile.blocks))
         return error_new("--total-cycles: these branch records have no cycle counts, which take "
                          "a processor such as Skylake or later");
+    struct progress progress;
+    progress_start(&progress, "adding up", NULL, 0);
     histogram_build(&histogram, &profile, session->recording, &plan.histogram);
+    progress_stop(&progress);
+    pager_start(&invocation->pager);
     return print_tables(&histogram, &plan, settings, &session->census);
 }
 

@@ -1,0 +1,40 @@
+/* The columns of one table of a histogram, as perf lays them out. Text and the browser share it. */
+#pragma once
+
+#include "ui/call_graph.h"
+
+struct table_style {
+    const column_list *columns;
+    const char *separator; /* NULL for aligned columns */
+    const int_vec *widths; /* chosen by the user; 0 leaves a column alone */
+    bool quiet;            /* no comment lines */
+    bool shows_empty_events;
+    double percent_limit;
+    struct graph_style graph;
+    unsigned workers;
+    bool calls_overhead_self;
+};
+
+struct table_layout {
+    const struct histogram *histogram;
+    const struct table *table;
+    const struct table_style *style;
+    size_t *widths; /* of each column; of one event's figure in a value column */
+    size_t shown_events;
+};
+
+void table_layout_init(struct table_layout *layout, const struct histogram *histogram,
+                       const struct table *table, const struct table_style *style);
+void table_layout_free(struct table_layout *layout);
+
+/* As comment lines. */
+void table_layout_headings(const struct table_layout *layout, struct text *out);
+
+/* Escaped, and without a newline. */
+void table_layout_row(const struct table_layout *layout, const struct row *row, struct text *out);
+
+/* Of all its events. */
+struct tally table_total(const struct table *table);
+
+/* "Samples: 2K of event 'cycles'". */
+void table_describe(const struct table *table, const struct table_style *style, struct text *out);
