@@ -104,6 +104,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
     } else {
         TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
         TRY(describe_recording(analysis.session, settings->with_hits, &out));
+        pager_start(&invocation->pager);
     }
     return output_flush(&out);
 }

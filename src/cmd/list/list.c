@@ -123,6 +123,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
     struct listing listing = {.settings = settings};
     struct error *error = list(invocation, settings, &listing);
     text_escape_from(&listing.out, 0);
+    if (!error && !settings->output)
+        pager_start(&invocation->pager);
     if (!error)
         error = settings->output ? write_to(settings->output, text_span(&listing.out))
                                  : output_verbatim(text_span(&listing.out));

@@ -214,6 +214,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
     struct script script = {.settings = settings};
     words_split(&script.graph_functions, settings->graph_functions ? settings->graph_functions : "",
                 ",");
+    pager_start(&invocation->pager);
     struct error *error = print_all(&script, &invocation->notices);
     free_layouts(&script);
     words_free(&script.graph_functions);
