@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import groups
-from harness.measure import Measurement, measure
-from harness.model import Contest, Row, Setup, Unavailable
+from harness.measure import measure
+from harness.model import Contest, Measurement, Row, Setup, Unavailable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
@@ -55,11 +55,15 @@ def cost(measurement: Measurement) -> str:
     return f"{measurement.seconds:.3f} s {measurement.peak_bytes / 1e6:5.0f} MB"
 
 
+def ratio(speedup: float) -> str:
+    return f"{speedup:.3g}x" if speedup >= 0.5 else f"1/{1 / speedup:.3g}"
+
+
 def fastest_peer(contest: Contest, arguments: argparse.Namespace) -> tuple[Measurement, str]:
     results = []
     for words in contest.peers:
         try:
-            results.append((measure(words, arguments.runs, arguments.budget), words[0]))
+            results.append((measure(contest, words, arguments.runs, arguments.budget), words[0]))
         except Unavailable as reason:
             print(f"left out: {reason}", file=sys.stderr)
     if not results:
@@ -70,7 +74,7 @@ def fastest_peer(contest: Contest, arguments: argparse.Namespace) -> tuple[Measu
 def run_row(row: Row, arguments: argparse.Namespace) -> bool:
     """Prints the row, and tells whether it met its targets."""
     contest = row.prepare()
-    ours = measure(contest.ours, arguments.runs, arguments.budget)
+    ours = measure(contest, contest.ours, arguments.runs, arguments.budget)
     if arguments.alone:
         print(LAYOUT.format(row.name, "", cost(ours), "", "", f"{ours.cpu_seconds:.3f} s of CPU"))
         return True
@@ -79,12 +83,14 @@ def run_row(row: Row, arguments: argparse.Namespace) -> bool:
     share = ours.peak_bytes / peer.peak_bytes
     targets = {}
     if row.speedup:
-        targets[f"{row.speedup:g}x"] = speedup >= row.speedup
+        targets[ratio(row.speedup)] = speedup >= row.speedup
+    if ours.lost is not None and peer.lost is not None:
+        targets[f"lost {ours.lost} to {peer.lost}"] = ours.lost <= peer.lost
     if row.memory_share:
         targets[f"{row.memory_share:.0%}"] = share <= row.memory_share
     verdicts = [f"{target} {'met' if met else 'MISSED'}" for target, met in targets.items()]
     notes = ", ".join([*verdicts, f"against {Path(peer_name).name}"])
-    print(LAYOUT.format(row.name, cost(peer), cost(ours), f"{speedup:.1f}x", f"{share:.0%}", notes))
+    print(LAYOUT.format(row.name, cost(peer), cost(ours), ratio(speedup), f"{share:.0%}", notes))
     return all(targets.values())
 
 

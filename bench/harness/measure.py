@@ -6,19 +6,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from harness.model import Unavailable
+from harness.model import Contest, Measurement, Unavailable
 
 # perf can outgrow the machine on a large call graph.
 ADDRESS_SPACE_LIMIT = 12 << 30
-
-
-@dataclass(frozen=True)
-class Measurement:
-    seconds: float
-    cpu_seconds: float
-    peak_bytes: int
 
 
 def limit_memory() -> None:
@@ -45,9 +37,12 @@ def measure_once(command: Sequence[str]) -> Measurement:
     return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
-def measure(command: Sequence[str], most_runs: int, budget_seconds: float) -> Measurement:
+def measure(
+    contest: Contest, command: Sequence[str], most_runs: int, budget_seconds: float
+) -> Measurement:
     """The fastest run. No further run starts once the budget is spent."""
-    runs = [measure_once(command)]
+    once = contest.measure_once or measure_once
+    runs = [once(command)]
     while len(runs) < most_runs and sum(run.seconds for run in runs) < budget_seconds:
-        runs.append(measure_once(command))
+        runs.append(once(command))
     return min(runs, key=lambda run: run.seconds)

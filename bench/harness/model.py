@@ -43,11 +43,20 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+    lost: int | None = None  # samples, for a command that records
+
+
+@dataclass(frozen=True)
 class Contest:
     """Commands that do the same work. The fastest peer is the one that counts."""
 
     ours: Sequence[str]
     peers: Sequence[Sequence[str]]
+    measure_once: Callable[[Sequence[str]], Measurement] | None = None  # if not the whole command
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ struct live_unwinder *live_unwinder_new(const struct recording *recording)
 {
     struct live_unwinder *unwinder = alloc_one(struct live_unwinder);
     /* A download would keep the rings waiting for seconds. */
-    unwinder->objects = object_store_new(recording, &(struct symbol_options){0}, 0, NULL);
+    unwinder->objects =
+        object_store_new(recording, &(struct symbol_options){.offline = true}, 0, NULL);
     unwinder->frames = frame_table_new();
     machine_init(&unwinder->machine, unwinder->objects);
     resolver_init(&unwinder->resolver, unwinder->frames);

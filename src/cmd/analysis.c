@@ -108,7 +108,8 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     analysis->inlining = settings->show_inline == CHOICE_UNSET ? INLINE_UNWOUND
                          : settings->show_inline == CHOICE_YES ? INLINE_ALWAYS
                                                                : INLINE_NEVER;
-    struct session_options options = {analysis_input(settings), settings->symbols};
+    struct session_options options = {analysis_input(settings), settings->symbols,
+                                      settings->workers};
     TRY(check_path("--symfs", options.symbols.symfs));
     TRY(check_path("--vmlinux", options.symbols.vmlinux));
     TRY(check_path("--kallsyms", options.symbols.kallsyms));

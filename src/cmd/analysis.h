@@ -15,6 +15,7 @@ struct analysis_settings {
     /* For the command to set. */
     enum itrace_use itrace_use;
     bool wants_call_depth, wants_cycle_counts;
+    unsigned workers; /* 0 for the default */
 
     bool dump, dump_unsorted;
     int verbose;

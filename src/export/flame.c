@@ -109,6 +109,7 @@ void flame_add(struct flame *flame, enum flame_side side, const struct profile *
 {
     if (!flame->nodes.count)
         vec_push(&flame->nodes, {find_frame(flame, "all", "", FLAME_COMMAND)});
+    flame->site_frames[side].count = flame->ends[side].count = 0;
     vec_each (site, &profile->sites)
         vec_push(&flame->site_frames[side], frame_of_site(flame, site));
     AUTO_FREE u32 *bases = alloc_array(u32, profile->contexts.count + 1); /* each plus 1 */

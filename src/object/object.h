@@ -89,6 +89,7 @@ struct symbol_options {
     const char *symfs, *kallsyms, *vmlinux; /* each may be NULL */
     const char *cache_root;                 /* NULL for the default */
     bool ignore_vmlinux;
+    bool offline; /* fetch nothing from debuginfod */
     enum demangling demangling, kernel_demangling;
     struct line_options lines;
 };

@@ -67,6 +67,8 @@ static struct elf_file *open_cached(const struct object *object, const struct bu
 static struct elf_file *open_fetched(const struct object *object, const struct build_id *id,
                                      enum debuginfod_kind kind)
 {
+    if (object->store->options.offline)
+        return NULL;
     return keep_if_built_as(open_and_free(debuginfod_fetch(id, kind, object->store->notices)), id);
 }
 

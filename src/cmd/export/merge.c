@@ -37,6 +37,7 @@ static bool take_input(void *context, unsigned slot)
     struct input *input = &merge->slots[slot];
     *input = (struct input){merge->settings->analysis, .notices = NOTICES_INIT};
     input->settings.input = merge->settings->inputs.items[merge->next_input++];
+    input->settings.workers = merge->workers_each;
     return true;
 }
 

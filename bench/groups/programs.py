@@ -1,0 +1,35 @@
+"""Recordings whose cost is in their programs: one with much debug info, and very many short ones."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.model import Contest, Row, Setup, Unavailable
+from harness.recordings import WORKLOADS
+
+BUSY = WORKLOADS.parents[1] / "tests" / "programs" / "Busy.java"
+
+
+def jvm(setup: Setup) -> Path:
+    """3,000 stack dumps of a JVM that compiles a program and then runs it."""
+    if not shutil.which("java") or not Path("/usr/share/doc/openjdk-17-dbg").exists():
+        raise Unavailable("install openjdk-17-jdk-headless and openjdk-17-dbg")
+    options = ["-e", "cpu-clock", "-F", "2000", "--call-graph", "dwarf", "-m", "8M"]
+    return setup.recording("jvm", options, ["java", str(BUSY), "500"])
+
+
+def build(setup: Setup) -> Path:
+    if not shutil.which("make"):
+        raise Unavailable("install make")
+    make = ["make", "-j4", "-f", str(WORKLOADS / "many_units.mk")]
+    source = f"SOURCE={WORKLOADS / 'fixed_work.c'}"
+    return setup.recording("build", ["-e", "cpu-clock", "-g"], [*make, source])
+
+
+def rows(setup: Setup) -> Iterator[Row]:
+    def on_build(*command: str) -> Contest:
+        return setup.against_perf(*command, "-i", build(setup))
+
+    yield Row("jvm script", lambda: setup.against_perf("script", "--inline", "-i", jvm(setup)), 2, 1)
+    yield Row("build script", lambda: on_build("script"), 10)
+    yield Row("build report", lambda: on_build("report", "--stdio"), 10)
