@@ -149,16 +149,6 @@ static bool prints_to_file(void)
            (S_ISREG(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(STDOUT_FILENO)));
 }
 
-static void show_progress(struct progress *progress, struct session *session)
-{
-    struct file_section data = reader_layout(session->reader)->data;
-    AUTO_FREE char *label = alloc_format("reading %s", path_basename(reader_name(session->reader)));
-    /* A stream goes at its writer's pace, and that program has the terminal. */
-    if (!reader_is_stream(session->reader))
-        progress_start(progress, label, &session->finished_position,
-                       data.size ? data.offset + data.size : 0);
-}
-
 struct error *analysis_run(struct analysis *analysis, const struct consumer *wanted)
 {
     struct session *session = analysis->session;
@@ -170,8 +160,8 @@ struct error *analysis_run(struct analysis *analysis, const struct consumer *wan
         consumer.unordered |= analysis->settings->dump_unsorted;
     }
     AUTO_PROGRESS progress = {0};
-    if ((!consumer.emit && !analysis->dlfilter) || prints_to_file())
-        show_progress(&progress, session);
+    if ((consumer.emit != analysis_emit && !analysis->dlfilter) || prints_to_file())
+        progress_follow_session(&progress, session);
     TRY(analysis->dlfilter
             ? filtered_run(session, &consumer, analysis->dlfilter, consumer.emit == analysis_emit)
             : session_run(session, &consumer));

@@ -67,6 +67,15 @@ void progress_start(struct progress *progress, const char *label, const _Atomic 
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+void progress_follow_session(struct progress *progress, const struct session *session)
+{
+    struct file_section data = reader_layout(session->reader)->data;
+    AUTO_FREE char *label = alloc_format("reading %s", path_basename(reader_name(session->reader)));
+    if (!reader_is_stream(session->reader))
+        progress_start(progress, label, &session->finished_position,
+                       data.size ? data.offset + data.size : 0);
+}
+
 void progress_stop(struct progress *progress)
 {
     if (progress->is_running) {

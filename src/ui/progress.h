@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "session/session.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -22,6 +22,9 @@ struct progress {
 /* With a total of 0, only the time is shown. Nothing else may print until it is stopped. */
 void progress_start(struct progress *progress, const char *label, const _Atomic u64 *done,
                     u64 total);
+
+/* For a session's run. A stream gets none: it goes at its writer's pace, which has the terminal. */
+void progress_follow_session(struct progress *progress, const struct session *session);
 
 /* Erases the line. */
 void progress_stop(struct progress *progress);

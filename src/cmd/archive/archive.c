@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "object/cache.h"
 #include "ui/output.h"
+#include "ui/progress.h"
 
 #include <signal.h>
 #include <sys/utsname.h>
@@ -40,7 +41,10 @@ static struct error *unpack(const char *path, const struct archive_settings *set
         TRY(find_only_archive(&found));
     AUTO_FREE char *root = cache_default_root();
     struct unpacking unpacking = {root, ".", settings->force, notices};
+    struct progress progress;
+    progress_start(&progress, "unpacking", NULL, 0);
     struct error *error = archive_unpack(&unpacking, path ? path : found);
+    progress_stop(&progress);
     error = error_first(error, output_flush(&unpacking.listing));
     text_free(&unpacking.listing);
     return error;
@@ -80,7 +84,10 @@ static struct error *run(struct invocation *invocation, void *parsed)
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_new("%s is not a regular file; name another with -o", path);
+    AUTO_PROGRESS progress = {0};
+    progress_start(&progress, "packing", NULL, 0);
     TRY(archive_pack(recording, path, settings, &invocation->notices));
+    progress_stop(&progress);
     AUTO_TEXT advice = {0};
     text_format(&advice, "Copy %s%s%s to the other machine, and run there:\n\n", path,
                 settings->all ? "" : " and ", settings->all ? "" : recording);

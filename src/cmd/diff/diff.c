@@ -100,8 +100,9 @@ static struct error *read_file(struct diff *diff, struct diff_file *file, unsign
     return NULL;
 }
 
-static struct error *compare(struct diff *diff, struct notices *notices)
+static struct error *compare(struct diff *diff, struct invocation *invocation)
 {
+    struct notices *notices = &invocation->notices;
     const struct diff_settings *settings = diff->settings;
     unsigned details = DETAIL_SYMBOL;
     TRY(choose_keys(diff, &details));
@@ -128,6 +129,7 @@ static struct error *compare(struct diff *diff, struct notices *notices)
         text_add(&out, out.size ? "\n" : "");
         diff_table_print(diff, &table, &out);
     }
+    pager_start(&invocation->pager);
     return output_flush(&out);
 }
 
@@ -141,7 +143,7 @@ static struct error *run(struct invocation *invocation, void *settings)
                              : !i       ? "perf.data.old"
                              : given    ? invocation->arguments[0]
                                         : "perf.data";
-    struct error *error = compare(&diff, &invocation->notices);
+    struct error *error = compare(&diff, invocation);
     for (size_t i = 0; i < diff.file_count; i++) {
         histogram_free(&diff.files[i].histogram);
         profile_free(&diff.files[i].profile);

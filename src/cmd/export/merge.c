@@ -5,6 +5,9 @@
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "perfdata/features.h"
+#include "ui/progress.h"
+
+#include <unistd.h>
 
 struct input {
     struct analysis_settings settings;
@@ -132,6 +135,9 @@ static bool add_input(void *context, unsigned slot)
 
 static struct error *write_rest(struct merge *merge)
 {
+    AUTO_PROGRESS progress = {0};
+    if (merge->file->fd != STDOUT_FILENO)
+        progress_start(&progress, "writing", NULL, 0);
     AUTO_TEXT text = {0};
     if (merge->settings->format == EXPORT_FOLDED) {
         if (!merge->flame.nodes.count)

@@ -2,6 +2,7 @@
 #include "cmd/inject/inject.h"
 #include "perfdata/features.h"
 #include "perfdata/pipe_header.h"
+#include "ui/progress.h"
 
 static struct error *write_record(struct injection *injection, const struct record *record)
 {
@@ -144,6 +145,9 @@ static struct error *copy(struct injection *injection, int fd, const char *name)
         TRY(stages_announce_event(injection->stages, injection->output->events.items[i]));
     TRY(writer_open(&(struct writer_options){fd, name, injection->pipe_format}, injection->output,
                     &injection->writer));
+    AUTO_PROGRESS progress = {0};
+    if (!injection->pipe_format)
+        progress_follow_session(&progress, injection->session);
     TRY(session_run(injection->session, &consumer));
     for (struct stage *stage = injection->stages; stage->transform; stage++)
         if (stage->transform->finish)
