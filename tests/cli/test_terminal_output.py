@@ -61,7 +61,7 @@ def shown(sear, *arguments, **options):
 
 @pytest.fixture
 def recording():
-    """Its rows are hot, warm and cold, it has a notice, and its script is more than a pipe holds."""
+    """Has a hot, a warm and a cold row, a notice, and more script than a pipe holds."""
     made = perfdata.Recording()
     made.comm("\x1b[2Japp")
     made.mmap(0x1000, 0x1000, "/app")
