@@ -27,6 +27,16 @@ run_mypy() {
     return $status
 }
 
+# A Node that is not Debian's does not look where Debian keeps eslint's modules.
+run_eslint() {
+    NODE_PATH=/usr/share/nodejs${NODE_PATH:+:$NODE_PATH} eslint --format unix "$@"
+}
+
+# The page's scripts share one scope, so they are checked together whichever of them changed.
+run_tsc() {
+    tsc --project src/export/web
+}
+
 run_clang_tidy() {
     configure_asan
     compile build/asan --target command_list
@@ -38,7 +48,7 @@ run_clang_tidy() {
 language_of() {
     local first_line=
     case $1 in
-    *.c | *.h | *.cpp | *.py | *.sh) echo "${1##*.}" ;;
+    *.c | *.h | *.cpp | *.py | *.sh | src/*.js) echo "${1##*.}" ;;
     *)
         read -r -n 80 first_line <"$1" || true
         case $first_line in
@@ -59,7 +69,7 @@ lint_with() {
 
 dev_lint() {
     install_packages build test lint
-    local files file formatted=() tidied=() scripts=() typed=() shell=()
+    local files file formatted=() tidied=() scripts=() typed=() shell=() web=()
     if (($#)) && ! ls -d -- "$@" >/dev/null; then
         exit 2
     fi
@@ -70,6 +80,7 @@ dev_lint() {
         c) formatted+=("$file") tidied+=("$file") ;;
         h | cpp) formatted+=("$file") ;; # clang-tidy sees a header through the files that use it
         sh | bash) shell+=("$file") ;;
+        js) web+=("$file") ;;
         py)
             scripts+=("$file")
             [[ $file == tests/* ]] || typed+=("$file")
@@ -81,6 +92,8 @@ dev_lint() {
     lint_with ruff scripts run_ruff
     lint_with mypy typed run_mypy
     lint_with shellcheck shell shellcheck --external-sources
+    lint_with eslint web run_eslint
+    lint_with tsc web run_tsc
     lint_with clang-tidy tidied run_clang_tidy
     conclude
 }

@@ -1,6 +1,7 @@
 #include "cmd/capture_options.h"
 
 #include "capture/control.h"
+#include "capture/sampling.h"
 
 #include <ctype.h>
 #include <sys/wait.h>
@@ -73,6 +74,15 @@ const struct option control_options[] = {
              "obey enable, disable, evlist, ping and stop from there"),
     OPT_END,
 };
+
+struct error *frequency_parse(const char *value, u64 *frequency)
+{
+    if (strcasecmp(value, "max") == 0)
+        *frequency = sampling_max_frequency();
+    else if (!parse_u64(value, frequency) || !*frequency)
+        return error_new("'%s' is not a number of samples per second, or max", value);
+    return NULL;
+}
 
 struct error *ring_size_parse(const char *value, size_t *size)
 {

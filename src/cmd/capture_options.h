@@ -12,5 +12,8 @@ extern const struct option control_options[];  /* fill a struct control */
 /* A number of pages, or a size with a unit, rounded up to a power of two. */
 struct error *ring_size_parse(const char *value, size_t *size) MUST_USE;
 
+/* Samples per second, or "max". */
+struct error *frequency_parse(const char *value, u64 *frequency) MUST_USE;
+
 /* Makes the command end as its workload did. */
 void invocation_follow_workload(struct invocation *invocation, const struct workload *workload);

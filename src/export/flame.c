@@ -42,7 +42,16 @@ static enum flame_kind kind_of(const struct site *site)
 
 static u32 frame_of_site(struct flame *flame, const struct site *site)
 {
-    const char *object = site->object ? site->object->name : "[unknown]";
+    const struct comparison *comparison = flame->options.comparison;
+    const char *object =
+        comparison_object_name(comparison ? comparison : &(struct comparison){0}, site->object);
+    if (site->symbol && comparison) {
+        AUTO_TEXT key = {0};
+        comparison_function_key(comparison, site, &key);
+        /* One build may inline what the other calls. */
+        enum flame_kind kind = kind_of(site) == FLAME_INLINED ? FLAME_USER : kind_of(site);
+        return find_frame(flame, text_string(&key) + strlen(object) + 1, object, kind);
+    }
     if (site->symbol)
         return find_frame(flame, site->symbol->name, object, kind_of(site));
     AUTO_FREE char *name = alloc_format(*object == '[' ? "%s" : "[%s]", object);
@@ -73,7 +82,7 @@ static u32 child_of(struct flame *flame, u32 parent, u32 frame)
 static u32 base_of(struct flame *flame, const struct context *context)
 {
     u32 node = 0;
-    if (context->name && !flame->options.no_commands)
+    if (context->name && !flame->options.comparison)
         node =
             child_of(flame, node, find_frame(flame, context->name->final_text, "", FLAME_COMMAND));
     if (context->is_cut && !flame->options.names_only)

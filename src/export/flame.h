@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/comparison.h"
 
 enum flame_kind {
     FLAME_USER,
@@ -33,7 +33,8 @@ struct flame_node {
 
 struct flame_options {
     bool names_only; /* for the folded form, which has no objects and no kinds */
-    bool no_commands;
+    /* Pairs the functions of the two sides. Commands, which may differ, are then left out. */
+    const struct comparison *comparison;
 };
 
 /* All zeroes, with options, is an empty one. */
@@ -42,7 +43,7 @@ struct flame {
     VEC(struct flame_frame) frames;
     VEC(struct flame_node) nodes;
     VEC(struct tally)
-        totals[SIDE_COUNT];          /* by node, after flame_finish; empty for an unused side */
+    totals[SIDE_COUNT];              /* by node, after flame_finish; empty for an unused side */
     u32_vec ends[SIDE_COUNT];        /* by stack of the profile: its node, or 0 if left out */
     u32_vec site_frames[SIDE_COUNT]; /* by site of the profile */
     u32_vec ranks;                   /* by frame: its place in the order of names */

@@ -24,6 +24,17 @@ static json_t *describe_line(const struct annotation *annotation,
                      line->jumps_to ? (int)(line->jumps_to - annotation->lines.items) : -1);
 }
 
+/* The function's frame as the page numbers them, or -1. */
+static int find_frame(const struct page_source *source, const struct symbol *symbol)
+{
+    const struct profile *profile = source->profiles[SIDE_SHOWN];
+    const struct flame *flame = source->flame;
+    for (size_t i = 0; i < profile->sites.count; i++)
+        if (profile->sites.items[i].symbol == symbol)
+            return (int)flame->ranks.items[flame->site_frames[SIDE_SHOWN].items[i]];
+    return -1;
+}
+
 json_t *page_code(const struct page_source *source)
 {
     const struct event *event = source->caption->event;
@@ -43,8 +54,7 @@ json_t *page_code(const struct page_source *source)
                                   describe_line(&annotation, &annotation.lines.items[at], event));
         line_count += json_array_size(lines);
         json_array_append_new(
-            list, json_pack("{s:o,s:o,s:o,s:o}", "name", page_string(place->symbol->name), "object",
-                            page_string(place->object->name), "problem",
+            list, json_pack("{s:i,s:o,s:o}", "frame", find_frame(source, place->symbol), "problem",
                             page_string(error ? error->message : ""), "lines", lines));
         error_free(error);
     }

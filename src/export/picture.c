@@ -2,6 +2,7 @@
 
 #include "export/clean_text.h"
 #include "export/web_files.h"
+#include "profile/comparison.h"
 #include "profile/histogram.h"
 
 #define ROW_HEIGHT 17
@@ -57,6 +58,12 @@ static void add_legend(struct picture *picture)
                                          "inlined", "no symbol", "cut short"};
     unsigned x = 10;
     picture->height += LINE_HEIGHT;
+    if (flame_compares(picture->flame)) {
+        add_key(picture, &x, "grew", "grew");
+        add_key(picture, &x, "shrank", "shrank");
+        add_key(picture, &x, "same", "within noise");
+        return;
+    }
     for (enum flame_kind kind = 0; kind < COUNT_OF(labels); kind++)
         add_key(picture, &x, flame_kind_class(kind), labels[kind]);
 }
@@ -71,8 +78,38 @@ static void describe_node(const struct picture *picture, u32 node, struct text *
 {
     const struct flame *flame = picture->flame;
     struct tally shown = flame_total(flame, SIDE_SHOWN, node);
+    if (!flame_compares(flame)) {
+        describe_tally(picture, shown, out);
+        text_format(out, ", %.2f%%", percent_of(shown.period, flame_width(flame, 0)));
+        return;
+    }
+    struct tally before = flame_total(flame, SIDE_BASELINE, node);
+    describe_tally(picture, before, out);
+    text_add(out, " → ");
     describe_tally(picture, shown, out);
-    text_format(out, ", %.2f%%", percent_of(shown.period, flame_width(flame, 0)));
+    text_add(out, shown.period < before.period ? ": -" : ": +");
+    caption_format_period(out, picture->caption,
+                          MAX(shown.period, before.period) - MIN(shown.period, before.period));
+    text_add(out, change_is_noise(before, shown) ? " (within noise)" : "");
+}
+
+/* Returns the class of a node's colour. Its strength, from 0 to 29, tells neighbours apart. */
+static const char *choose_colour(const struct flame *flame, u32 node, unsigned *strength)
+{
+    const struct flame_frame *frame = &flame->frames.items[flame->nodes.items[node].frame];
+    struct tally before = flame_total(flame, SIDE_BASELINE, node),
+                 after = flame_total(flame, SIDE_SHOWN, node);
+    *strength = 0;
+    for (const char *at = frame->name; *at; at++)
+        *strength = *strength * 31 + (u8)*at;
+    *strength %= 30;
+    if (!flame_compares(flame))
+        return flame_kind_class(frame->kind);
+    if (change_is_noise(before, after))
+        return "same";
+    u64 change = MAX(after.period, before.period) - MIN(after.period, before.period);
+    *strength = (unsigned)(0.29 * percent_of(change, MAX(after.period, before.period)));
+    return after.period > before.period ? "grew" : "shrank";
 }
 
 static void add_heading(struct picture *picture)
@@ -81,7 +118,10 @@ static void add_heading(struct picture *picture)
     picture->height = 6;
     add_line(picture, "class=\"title\"", picture->caption->title);
     text_format(&summary, "%s: ", picture->caption->event->name);
-    describe_tally(picture, flame_total(picture->flame, SIDE_SHOWN, 0), &summary);
+    if (flame_compares(picture->flame))
+        describe_node(picture, 0, &summary);
+    else
+        describe_tally(picture, flame_total(picture->flame, SIDE_SHOWN, 0), &summary);
     add_line(picture, "id=\"summary\"", text_string(&summary));
     vec_each (note, &picture->caption->notes)
         add_note(picture, *note);
@@ -105,12 +145,11 @@ static void add_frame(struct picture *picture, const struct flame_step *step)
     text_markup(out, frame->object, strlen(frame->object));
     text_add(out, *frame->object ? ": " : "");
     describe_node(picture, step->node, out);
-    unsigned shade = 0;
-    for (const char *at = frame->name; *at; at++)
-        shade = shade * 31 + (u8)*at;
+    unsigned strength;
+    const char *colour = choose_colour(flame, step->node, &strength);
     text_format(out,
                 "</title><rect class=\"%s\" opacity=\".%u\" width=\"100%%\" height=\"100%%\"/>",
-                flame_kind_class(frame->kind), 70 + shade % 30);
+                colour, 70 + strength);
     if (width >= NAMED_PERCENT) {
         text_add(out, "<text x=\"3\" y=\"12\">");
         text_markup(out, frame->name, strlen(frame->name));

@@ -5,6 +5,7 @@
 #include "export/page.h"
 #include "export/picture.h"
 #include "ui/output.h"
+#include "ui/progress.h"
 
 #include <unistd.h>
 
@@ -13,6 +14,7 @@ static const struct option options[] = {
     OPT_STRING(
         'o', "output", output, "file",
         "a name that ends in .html, .svg or .folded (default flame.html); - prints folded stacks"),
+    OPT_FLAG(0, "diff", compares, "draw the change between two recordings, named last"),
     OPT_STRING('e', "event", event, "event", "the event to draw, or with a command to record"),
     OPT_FLAG('U', "hide-unresolved", hide_unresolved, "only what has a symbol"),
     OPT_STRING(0, "ignore-callees", ignore_callees, "regex", "treat these functions as leaves"),
@@ -35,6 +37,8 @@ static struct error *check_settings(const struct invocation *invocation,
         settings->form = FORM_FOLDED;
     else if (!string_ends(output, ".html"))
         return error_new("-o %s: the name must end in .html, .svg or .folded", output);
+    if (settings->compares && (settings->analysis.input || invocation->argument_count != 2))
+        return error_new("--diff takes two recordings, the earlier first, and no -i");
     if (settings->analysis.input && invocation->argument_count)
         return error_new("give either -i or a command to record");
     bool records = invocation->argument_count && !settings->compares;
@@ -67,8 +71,20 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
                           const char *path, const char *event, int fd)
 {
     CLEANUP(flame_input_free) struct flame_input shown = {0};
-    AUTO_FLAME flame = {.options.names_only = settings->form == FORM_FOLDED};
+    CLEANUP(flame_input_free) struct flame_input baseline = {0};
+    CLEANUP(comparison_free) struct comparison comparison = {0};
+    AUTO_FLAME flame = {
+        .options = {settings->form == FORM_FOLDED, settings->compares ? &comparison : NULL}};
     TRY(flame_input_read(&shown, settings, path, event, &invocation->notices));
+    if (settings->compares) {
+        TRY(flame_input_read(&baseline, settings, invocation->arguments[0],
+                             event ? event : shown.event->name, &invocation->notices));
+        comparison_pair_objects(&comparison, &baseline.profile, &shown.profile);
+        flame_add(&flame, SIDE_BASELINE, &baseline.profile, baseline.event);
+    }
+    AUTO_PROGRESS progress = {0};
+    if (fd != STDOUT_FILENO)
+        progress_start(&progress, "drawing", NULL, 0);
     flame_add(&flame, SIDE_SHOWN, &shown.profile, shown.event);
     flame_finish(&flame);
     if (flame.nodes.count == 1)
@@ -87,7 +103,8 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
     if (settings->form == FORM_PICTURE)
         picture_draw(&out, &flame, &caption);
     else
-        TRY(write_page(&out, (struct page_source){&flame, &caption, {&shown.profile}},
+        TRY(write_page(&out,
+                       (struct page_source){&flame, &caption, {&shown.profile, &baseline.profile}},
                        &invocation->notices));
     return file_write_all(fd, out.data, out.size)
                ? NULL
@@ -117,12 +134,26 @@ static struct error *produce(struct invocation *invocation, const struct flame_s
 {
     if (invocation->argument_count && !settings->compares)
         return record_and_draw(invocation, settings, fd);
-    return draw(invocation, settings, settings->analysis.input, settings->event, fd);
+    const char *path = settings->compares ? invocation->arguments[1] : settings->analysis.input;
+    return draw(invocation, settings, path, settings->event, fd);
+}
+
+/* Options may follow the two recordings of --diff, but not a command, whose own they would be. */
+static struct error *parse_past_recordings(struct invocation *invocation,
+                                           struct flame_settings *settings)
+{
+    struct parsed_words rest = {0};
+    TRY(options_parse(&(struct option_syntax){options}, settings, invocation->arguments, &rest));
+    invocation->arguments = rest.words;
+    invocation->argument_count = rest.count;
+    return NULL;
 }
 
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     struct flame_settings *settings = parsed;
+    if (settings->compares)
+        TRY(parse_past_recordings(invocation, settings));
     TRY(check_settings(invocation, settings));
     if (string_equals(settings->output, "-"))
         return produce(invocation, settings, STDOUT_FILENO);
@@ -140,7 +171,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 const struct command flame_command = {
     .name = "flame",
     .summary = "Draw a flame graph, as a page, a picture or folded stacks",
-    .arguments = "[--] [<command>]",
+    .arguments = "[-- <command> | --diff <before> <after>]",
     .syntax = {options, .takes_command = true},
     .settings_size = sizeof(struct flame_settings),
     .run = run,

@@ -20,12 +20,7 @@ static struct sampling_options *sampling_of(void *settings)
 
 static struct error *set_frequency(void *settings, const char *value)
 {
-    u64 *frequency = &sampling_of(settings)->frequency;
-    if (strcasecmp(value, "max") == 0)
-        *frequency = sampling_max_frequency();
-    else if (!parse_u64(value, frequency) || !*frequency)
-        return error_new("'%s' is not a number of samples per second, or max", value);
-    return NULL;
+    return frequency_parse(value, &sampling_of(settings)->frequency);
 }
 
 static struct error *want_call_graph(void *settings, UNUSED const char *value)

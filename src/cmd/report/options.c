@@ -43,7 +43,7 @@ static bool apply_graph_word(struct report_settings *settings, const char *word,
     return true;
 }
 
-static struct error *choose_graph(void *context, const char *value)
+struct error *report_choose_graph(void *context, const char *value)
 {
     struct report_settings *settings = context;
     AUTO_WORDS parts = {0};
@@ -62,7 +62,7 @@ static struct error *choose_graph(void *context, const char *value)
 
 static struct error *refuse_graph(void *context, UNUSED const char *value)
 {
-    return choose_graph(context, "none");
+    return report_choose_graph(context, "none");
 }
 
 static bool is_not_an_option(const char *word)
@@ -108,31 +108,41 @@ static struct error *choose_widths(void *settings, const char *value)
 }
 
 #define SETTINGS struct report_settings
-const struct option report_options[] = {
+const struct option report_view_options[] = {
     OPT_FLAG(0, "stdio", stdio, "print text"),
+    OPT_FLAG(0, "tui", tui, "open the browser (default on a terminal)"),
     OPT_TABLE(color, color_options),
-    OPT_FLAG('q', "quiet", quiet, "leave the comment lines out"),
     OPT_STRING('s', "sort", sort, "key[,key...]",
                "comm, pid, tid, dso, symbol, cpu, srcline, srcfile, parent, time, trace, cgroup"),
     OPT_STRING('F', "fields", fields, "key[,key...]",
                "columns: sort keys, overhead, overhead_children, overhead_sys, overhead_us, "
                "sample, period"),
     OPT_CHOICE(0, "children", children, "count samples for their callers too (default)"),
-    {OPTION_CALLBACK, 'g', "call-graph", "form,threshold[,limit],order,key,value",
-     "how to show stacks (default graph,0.5,caller,function,percent)", .callback = choose_graph,
-     .argument_is_optional = true, .accepts = is_not_an_option},
-    OPT_CALL(0, "no-call-graph", refuse_graph, NULL, NULL),
-    OPT_FLAG('G', "inverted", inverted, "show stacks with callers first"),
     OPT_FLAG('n', "show-nr-samples", show_samples, "add a column of sample counts"),
     OPT_FLAG(0, "show-total-period", show_period, "add a column of periods"),
-    OPT_FLAG(0, "show-cpu-utilization", show_cpu_modes, "add columns for kernel and user time"),
-    OPT_STRING('t', "field-separator", separator, "separator", "put this between columns"),
     OPT_CALL('w', "column-widths", choose_widths, "width[,width...]", "fix the widths of columns"),
     OPT_CALL(0, "percent-limit", choose_limit, "percent", "leave out rows and branches below this"),
     OPT_CALL(0, "percentage", choose_base, "relative|absolute", "what filtered percentages are of"),
+    OPT_STRING(0, "ignore-callees", ignore_callees, "regex", "treat these functions as leaves"),
+    OPT_FLAG(0, "raw-trace", raw_trace, "show tracepoint fields without their format"),
+    OPT_TABLE(annotation, annotation_options),
+    OPT_END,
+};
+
+const struct option report_options[] = {
+    {OPTION_TABLE, .table = report_view_options},
+    OPT_STRING(0, "symbol-filter", symbol_filter, "text",
+               "start the browser with only the names that have this"),
+    OPT_FLAG('q', "quiet", quiet, "leave the comment lines out"),
+    {OPTION_CALLBACK, 'g', "call-graph", "form,threshold[,limit],order,key,value",
+     "how to show stacks (default graph,0.5,caller,function,percent)",
+     .callback = report_choose_graph, .argument_is_optional = true, .accepts = is_not_an_option},
+    OPT_CALL(0, "no-call-graph", refuse_graph, NULL, NULL),
+    OPT_FLAG('G', "inverted", inverted, "show stacks with callers first"),
+    OPT_FLAG(0, "show-cpu-utilization", show_cpu_modes, "add columns for kernel and user time"),
+    OPT_STRING('t', "field-separator", separator, "separator", "put this between columns"),
     OPT_STRING('p', "parent", parent, "regex", "the callers that the key 'parent' looks for"),
     OPT_FLAG('x', "exclude-other", exclude_other, "only samples that have such a caller"),
-    OPT_STRING(0, "ignore-callees", ignore_callees, "regex", "treat these functions as leaves"),
     OPT_FLAG('U', "hide-unresolved", hide_unresolved, "only what has a symbol"),
     OPT_CHOICE(0, "group", group, "show events side by side"),
     OPT_CHOICE(0, "skip-empty", skip_empty, "leave out events with no samples (default)"),
@@ -140,7 +150,6 @@ const struct option report_options[] = {
     OPT_FLAG(0, "ns", nanoseconds, "show times with 9 decimals"),
     OPT_CALL(0, "time-quantum", choose_quantum, "time",
              "the step of the key 'time' (default 100ms)"),
-    OPT_FLAG(0, "raw-trace", raw_trace, "show tracepoint fields without their format"),
     OPT_CHOICE('b', "branch-stack", branch_stack,
                "count branches (default after record -b); adds the keys dso_from, symbol_from, "
                "srcline_from, addr_from, each with _to, and mispredict, cycles, in_tx, abort"),
@@ -153,8 +162,6 @@ const struct option report_options[] = {
 };
 
 const char report_unsupported[] =
-    "source asm-raw M:disassembler-style prefix prefix-strip objdump percent-type "
-    "tui "
-    "tasks mmaps m:modules T:threads pretty gtk showcpuutilization symbol-filter group-sort-idx "
+    "tasks mmaps m:modules T:threads pretty gtk showcpuutilization group-sort-idx "
     "mem-mode samples show-ref-call-graph socket-filter H:hierarchy disable-order switch-on "
     "switch-off show-on-off-events";

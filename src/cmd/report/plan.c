@@ -41,7 +41,8 @@ static struct error *choose_keys(column_list *keys, const struct report_settings
         sort = "srcline,symbol,dso";
     if (sort ? *sort == '+' : !fields_are_exact)
         TRY(column_list_add(keys, counts_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
-                                                  : default_keys(recording)));
+                                  : settings->default_keys ? settings->default_keys
+                                                           : default_keys(recording)));
     if (sort)
         TRY(error_within(column_list_add(keys, sort + (*sort == '+')), "--sort"));
     if (sort && !keys->count)

@@ -1,7 +1,7 @@
 #include "cmd/report/report.h"
 
 #include "cmd/dump.h"
-#include "ui/color.h"
+#include "perfdata/header_text.h"
 #include "ui/output.h"
 #include "ui/progress.h"
 
@@ -79,13 +79,24 @@ static struct error *dump(struct analysis *analysis, const struct report_setting
     return report_print_stats(analysis, settings);
 }
 
+static struct error *browse(const struct histogram *histogram, const struct report_plan *plan,
+                            const struct report_settings *settings, const struct session *session)
+{
+    AUTO_TEXT header = {0};
+    header_describe(session->reader, settings->header.full, &header);
+    struct browser_feed feed =
+        report_feed(settings, plan, histogram, text_string(&header), session->notices);
+    return browser_run(&feed);
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
     struct report_settings *settings = parsed;
     settings->analysis.no_itrace |= settings->stats;
     AUTO_ANALYSIS analysis = {0};
     TRY(analysis_open(&analysis, &settings->analysis, &invocation->notices));
-    settings->color = choice_or(settings->color, color_is_welcome()) ? CHOICE_YES : CHOICE_NO;
+    bool browses = false;
+    TRY(report_choose_view(settings, &browses));
     if (settings->header.show || settings->header.only || settings->analysis.dump)
         pager_start(&invocation->pager);
     TRY(analysis_show_header(&analysis, &settings->header));
@@ -101,6 +112,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
     AUTO_PROFILE profile = {0};
     AUTO_HISTOGRAM histogram = {0};
     TRY(report_plan_make(&plan, settings, &analysis));
+    if (browses)
+        plan.profile.details |= DETAIL_CODE | DETAIL_BLOCKS;
     profile_init(&profile, &plan.profile);
     struct consumer consumer = profile_consumer(&profile);
     TRY(analysis_run(&analysis, &consumer));
@@ -116,6 +129,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
     progress_start(&progress, "adding up", NULL, 0);
     histogram_build(&histogram, &profile, session->recording, &plan.histogram);
     progress_stop(&progress);
+    if (browses)
+        return browse(&histogram, &plan, settings, session);
     pager_start(&invocation->pager);
     return print_tables(&histogram, &plan, settings, &session->census);
 }

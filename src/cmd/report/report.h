@@ -2,6 +2,8 @@
 #pragma once
 
 #include "cmd/analysis.h"
+#include "cmd/annotation_options.h"
+#include "ui/browser/browser.h"
 #include "ui/table_text.h"
 
 struct report_settings {
@@ -14,6 +16,12 @@ struct report_settings {
     double percent_limit;
     u64 time_quantum;
     int_vec widths;
+    const char *default_keys; /* NULL for report's */
+
+    /* For the browser. */
+    bool tui;
+    const char *symbol_filter;
+    struct annotation_settings annotation;
 
     /* From -g. */
     struct graph_style graph;
@@ -21,8 +29,15 @@ struct report_settings {
     enum choice callers_first;
 };
 
-extern const struct option report_options[];
+/* The second table, which top shares, is part of the first. */
+extern const struct option report_options[], report_view_options[];
 extern const char report_unsupported[];
+
+/* The value of -g, for a struct report_settings. */
+struct error *report_choose_graph(void *context, const char *value) MUST_USE;
+
+/* Settles colour, and whether to open the browser. Call it before the pager and the plan. */
+struct error *report_choose_view(struct report_settings *settings, bool *browses) MUST_USE;
 
 /* What the settings come to for one recording. */
 struct report_plan {
@@ -39,6 +54,10 @@ struct report_plan {
 struct error *report_plan_make(struct report_plan *plan, const struct report_settings *settings,
                                const struct analysis *analysis) MUST_USE;
 void report_plan_free(struct report_plan *plan);
+
+struct browser_feed report_feed(const struct report_settings *settings,
+                                const struct report_plan *plan, const struct histogram *histogram,
+                                const char *header, struct notices *notices);
 
 struct error *report_print_total_cycles(const struct block_table *table, const struct event *event,
                                         const struct report_settings *settings) MUST_USE;

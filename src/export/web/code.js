@@ -5,7 +5,10 @@
 const INSTRUCTION = 0;
 const SOURCE = 1;
 
-/** The source lines alone, in order, each with the period of its instructions. @param {CodeLine[]} lines */
+/**
+ * The source lines alone, in order, each with the period of its instructions.
+ * @param {CodeLine[]} lines
+ */
 function sourceLines(lines) {
   /** @type {Map<string, CodeLine>} */
   const byPlace = new Map();
@@ -31,7 +34,7 @@ function listLines(pane, lines, isMixed) {
   const rows = lines.map(([kind, place, text, period, jumpsTo], at) => {
     const row = addElement(table, "tr", "", isMixed && kind !== INSTRUCTION ? "source" : "");
     addElement(row, "td", period ? formatPercent(period, whole) : "", "number");
-    addElement(row, "td", place, "number faint");
+    addElement(row, "td", place === text ? "" : place, "number faint");
     addElement(row, "td", jumpsTo < 0 ? text : `${text} ${jumpsTo > at ? "↓" : "↑"}`);
     if (period) row.style.background = `rgba(var(--heat), ${0.08 + (0.5 * period) / most})`;
     if (jumpsTo < 0) return row;
@@ -55,7 +58,7 @@ function showCode(pane, model, frame, withAssembly) {
   }
   const { name, object } = model.frames[holder];
   const { code } = model.recording.facts;
-  const found = code.find((entry) => entry.name === name && entry.object === object);
+  const found = code.find((entry) => entry.frame === holder);
   if (!found || !found.lines.length) {
     const absence = `The page holds the code of the ${code.length} hottest functions. For others, use sear annotate.`;
     addElement(pane, "p", found ? found.problem : absence);

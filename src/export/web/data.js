@@ -4,7 +4,7 @@
 /**
  * @typedef {{name: string, object: string, kind: string}} Frame
  * @typedef {[kind: number, place: string, text: string, period: number, jumpsTo: number]} CodeLine
- * @typedef {{name: string, object: string, problem: string, lines: CodeLine[]}} Code
+ * @typedef {{frame: number, problem: string, lines: CodeLine[]}} Code
  *
  * @typedef {object} Facts
  * @property {string} title

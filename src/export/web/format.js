@@ -12,7 +12,10 @@ function addElement(parent, tag, text = "", className = "") {
   return element;
 }
 
-/** A row that a click or Enter acts on. @param {HTMLElement} row @param {() => void} action */
+/**
+ * A row that a click or Enter acts on.
+ * @param {HTMLElement} row @param {() => void} action
+ */
 function makeActive(row, action) {
   row.tabIndex = 0;
   row.onclick = action;
@@ -21,7 +24,10 @@ function makeActive(row, action) {
   };
 }
 
-/** Sizes a canvas for the screen, and clears it. @param {HTMLElement} element */
+/**
+ * Sizes a canvas for the screen, and clears it.
+ * @param {HTMLElement} element
+ */
 function freshCanvas(element) {
   const canvas = /** @type {HTMLCanvasElement} */ (element);
   canvas.width = canvas.clientWidth * devicePixelRatio;
@@ -52,7 +58,10 @@ function formatTally(facts, samples, period) {
 /** @param {Weight} weight */
 const changeOf = (weight) => weight[PERIOD] - weight[PERIOD_BEFORE];
 
-/** @param {Weight} weight */
+/**
+ * The same test as change_is_noise in profile/comparison.c.
+ * @param {Weight} weight
+ */
 function isNoise(weight) {
   /** @param {number} period @param {number} samples */
   const variance = (period, samples) => (samples ? (period * period) / samples : 0);

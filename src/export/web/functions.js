@@ -27,7 +27,10 @@ class FunctionTable {
     this.body.onkeydown = (event) => this.press(event);
   }
 
-  /** A share of the whole, or with a baseline the change. @param {Weight} weight */
+  /**
+   * A share of the whole, or with a baseline the change.
+   * @param {Weight} weight
+   */
   figure(weight) {
     const { facts } = this.model.recording;
     return facts.compares ? formatChange(facts, weight) : formatPercent(weight[PERIOD], this.model.total[PERIOD][0]);
@@ -91,7 +94,10 @@ class FunctionTable {
     this.mark(this.chosen);
   }
 
-  /** Tab reaches only one row; the arrow keys reach the rest. @param {number} frame */
+  /**
+   * Tab reaches only one row; the arrow keys reach the rest.
+   * @param {number} frame
+   */
   mark(frame) {
     this.chosen = frame;
     const place = this.rows.slice(0, this.limit).findIndex((row) => row.frame === frame);
@@ -118,7 +124,8 @@ class FunctionTable {
       const headings = addElement(table, "tr");
       addElement(headings, "th", "Total", "number");
       addElement(headings, "th", title);
-      const entries = this.model.neighbours(frame, title === "Callers").filter((entry) => entry.frame !== this.model.tree.frame[0]);
+      const root = this.model.tree.frame[0];
+      const entries = this.model.neighbours(frame, title === "Callers").filter((entry) => entry.frame !== root);
       for (const entry of entries) {
         const line = addElement(table, "tr");
         addElement(line, "td", this.figure(entry.weight), "number");

@@ -46,7 +46,10 @@ class Graph {
     }
   }
 
-  /** Starts again from the model, and keeps as much of the zoom as is left. @param {boolean} inverted */
+  /**
+   * Starts again from the model, and keeps as much of the zoom as is left.
+   * @param {boolean} inverted
+   */
   rebuild(inverted) {
     const path = inverted === Boolean(this.root.ends) ? this.pathTo(this.zoomed).slice(1) : [];
     this.root = this.zoomed = this.model.root(inverted);
@@ -113,13 +116,15 @@ class Graph {
     pen.fillStyle = this.colours[this.kindOf(box)];
     pen.fillRect(x, y, inner, ROW_HEIGHT - 1);
     pen.globalAlpha = 1;
-    if (box === this.cursor && box !== this.root) {
+    if (box === this.cursor && (box !== this.root || this.zoomed !== this.root)) {
       pen.strokeStyle = getComputedStyle(this.canvas).color;
       pen.strokeRect(x + 0.5, y + 0.5, inner - 1, ROW_HEIGHT - 2);
     }
-    if (width < 26) return;
+    if (width < 30) return;
     let label = this.model.frames[box.frame].name;
     const room = width - 7;
+    // The end of a qualified name says most.
+    while (pen.measureText(label).width > room && /^[^<]*?::./.test(label)) label = label.replace(/.*?::/, "");
     for (let length = label.length, needed; length > 1 && (needed = pen.measureText(label).width) > room; ) {
       length = Math.max(Math.min(length - 1, Math.floor((length * room) / needed)), 1);
       label = `${label.slice(0, length)}…`;
@@ -155,7 +160,10 @@ class Graph {
     tip.style.top = `${event.clientY + 16}px`;
   }
 
-  /** Moves the cursor, and scrolls to it. @param {Box} box */
+  /**
+   * Moves the cursor, and scrolls to it.
+   * @param {Box} box
+   */
   point(box, rowsBelow = 0) {
     this.cursor = box;
     byId("status").textContent = this.describe(box, " · ");

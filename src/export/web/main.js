@@ -21,6 +21,7 @@ class Page {
 
     document.title = byId("title").textContent = this.facts.title;
     for (const note of this.facts.notes) addElement(byId("notes"), "li", note);
+    document.body.classList.toggle("compares", this.facts.compares);
     this.listThreads(recording.shown);
     this.listen();
     this.reweigh();

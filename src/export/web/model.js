@@ -166,7 +166,10 @@ class Model {
       .sort((a, b) => widthOf(b.weight) - widthOf(a.weight));
   }
 
-  /** The weight of the stacks that have any of some frames. @param {boolean[]} marked */
+  /**
+   * The weight of the stacks that have any of some frames.
+   * @param {boolean[]} marked
+   */
   weightThrough(marked) {
     const { frame, end } = this.tree;
     const weight = this.total.map(() => 0);

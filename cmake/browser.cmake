@@ -1,0 +1,2 @@
+sear_link(ncursesw libncurses-dev)
+sear_link(tinfo libncurses-dev)

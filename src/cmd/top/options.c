@@ -1,0 +1,85 @@
+#include "cmd/capture_options.h"
+#include "cmd/top/top.h"
+
+static struct sampling_options *sampling_of(void *settings)
+{
+    return &((struct top_settings *)settings)->recorder.sampling;
+}
+
+static struct error *set_frequency(void *settings, const char *value)
+{
+    return frequency_parse(value, &sampling_of(settings)->frequency);
+}
+
+static struct error *want_call_graph(void *settings, UNUSED const char *value)
+{
+    struct call_graph *graph = &sampling_of(settings)->call_graph;
+    graph->mode = graph->mode == CALL_GRAPH_NONE ? CALL_GRAPH_FP : graph->mode;
+    return NULL;
+}
+
+/* As in perf, how to record stacks may be followed by how to show them. */
+static struct error *set_call_graph(void *settings, const char *value)
+{
+    const char *end = strchrnul(value, ',');
+    if (*end && end[1] && strchr(",", end[1 + strspn(end + 1, "0123456789")]))
+        end = strchrnul(end + 1, ',');
+    AUTO_FREE char *mode = alloc_substring(value, (size_t)(end - value));
+    TRY(call_graph_parse(mode, &sampling_of(settings)->call_graph));
+    return *end ? report_choose_graph(&((struct top_settings *)settings)->report, end + 1) : NULL;
+}
+
+static struct error *set_ring_size(void *settings, const char *value)
+{
+    return ring_size_parse(value, &((struct top_settings *)settings)->recorder.ring_size);
+}
+
+static struct error *set_delay(void *settings, const char *value)
+{
+    u64 *delay = &((struct top_settings *)settings)->delay;
+    return parse_seconds(value, delay) && *delay >= 100 * NS_PER_MS &&
+                   *delay <= 86400 * NS_PER_SECOND
+               ? NULL
+               : error_new("'%s' is not a number of seconds from 0.1 to 86400", value);
+}
+
+#define SETTINGS struct top_settings
+#define SAMPLING(member) recorder.sampling.member
+#define ANALYSIS(member) report.analysis.member
+const struct option top_options[] = {
+    OPT_TABLE(recorder.selection, event_options),
+    OPT_TABLE(recorder.target, target_options),
+    OPT_STRING('u', "uid", recorder.target.user, "user", "watch this user's running processes"),
+    OPT_FLAG('i', "no-inherit", SAMPLING(no_inherit), "leave new threads and children out"),
+    OPT_CALL('F', "freq", set_frequency, "freq or 'max'", "samples per second (default 4000)"),
+    OPT_NUMBER('c', "count", SAMPLING(period), "n", "take a sample every n events"),
+    OPT_CALL('g', NULL, want_call_graph, NULL, "show call stacks, by frame pointer"),
+    OPT_CALL(0, "call-graph", set_call_graph, "record_mode[,record_size][,form...]",
+             "fp, lbr, dwarf or unwind; then how to show stacks, as for report -g"),
+    OPT_CALL('m', "mmap-pages", set_ring_size, "pages", "each buffer's size, in pages or as 8M"),
+    OPT_FLAG('K', "hide_kernel_symbols", SAMPLING(all_user), "sample user code only"),
+    OPT_FLAG('U', "hide_user_symbols", SAMPLING(all_kernel), "sample kernel code only"),
+    OPT_CALL('d', "delay", set_delay, "seconds", "the time between updates (default 2)"),
+    OPT_NUMBER('E', "entries", entries, "n", "print this many rows; implies --stdio"),
+    OPT_FLAG('z', "zero", zeroes, "show only the samples since the last update"),
+    OPT_STRING(0, "comms", ANALYSIS(filter.comms), "comm[,comm...]", "only these commands"),
+    OPT_STRING(0, "dsos", ANALYSIS(filter.dsos), "dso[,dso...]", "only these objects"),
+    OPT_STRING(0, "symbols", ANALYSIS(filter.symbols), "symbol[,symbol...]", "only these symbols"),
+    OPT_NUMBER(0, "max-stack", ANALYSIS(max_stack), "n",
+               "use only the innermost n frames of each stack"),
+    OPT_STRING('k', "vmlinux", ANALYSIS(symbols.vmlinux), "file", "the kernel's image"),
+    OPT_FLAG(0, "ignore-vmlinux", ANALYSIS(symbols.ignore_vmlinux),
+             "do not look for the kernel's image"),
+    OPT_STRING(0, "kallsyms", ANALYSIS(symbols.kallsyms), "file", "a copy of /proc/kallsyms"),
+    OPT_FLAG(0, "demangle-kernel", ANALYSIS(demangle_kernel), "demangle the kernel's names too"),
+    OPT_COUNTER('v', "verbose", ANALYSIS(verbose), "show more, such as C++ parameter lists"),
+    OPT_TABLE(report, report_view_options),
+    OPT_END,
+};
+
+const char top_unsupported[] =
+    "b:branch-any j:branch-filter branch-history r:realtime D:dump-symtab f:count-filter "
+    "sym-annotate "
+    "H:hierarchy overwrite force num-thread-synthesize namespaces all-cgroups group-sort-idx "
+    "stitch-lbr "
+    "pfm-events switch-on switch-off show-on-off-events proc-map-timeout no-bpf-event addr2line";

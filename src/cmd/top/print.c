@@ -1,0 +1,95 @@
+/* top --stdio. */
+#include "cmd/top/top.h"
+
+#include "ui/output.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+#define WAIT 50
+#define HEADING_ROWS 5
+
+static void print_heading(const struct top *top, const struct table *table, size_t width,
+                          struct text *out)
+{
+    const struct recent_activity *activity = &top->activity;
+    const struct target_options *target = &top->settings->recorder.target;
+    const struct event *event = table->events.items[0].event;
+    text_format(
+        out, "\n   PerfTop:%8.0f irqs/sec  kernel:%4.1f%%  lost: %" PRIu64 " [%" PRIu64 "%s %s],  ",
+        (double)activity->samples * NS_PER_SECOND / (double)MAX(activity->duration, 1),
+        percent_of(activity->in_kernel, activity->samples), activity->lost,
+        (u64)event->attr.sample_period, event->attr.freq ? "Hz" : "", event->name);
+    const char *names[][2] = {{"target_pid", target->pids},
+                              {"target_tid", target->tids},
+                              {"uid", target->user},
+                              {"CPUs", target->cpus ? target->cpus : "all"}};
+    size_t kind = 0;
+    while (!names[kind][1])
+        kind++;
+    text_format(out, "(%s: %s)\n", names[kind][0], names[kind][1]);
+    text_repeat(out, '-', width);
+    text_add(out, "\n\n");
+}
+
+static struct error *print_tables(const struct top *top)
+{
+    struct winsize window = {.ws_row = 25, .ws_col = 80};
+    bool is_terminal = isatty(STDOUT_FILENO);
+    if (is_terminal) {
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+        TRY(output_verbatim((struct span){(const u8 *)CLEAR_SCREEN, strlen(CLEAR_SCREEN)}));
+    }
+    size_t table_count = 0;
+    vec_each (table, &top->histogram.tables)
+        table_count += !event_is_dummy(table->events.items[0].event);
+    size_t room = MAX(window.ws_row / MAX(table_count, 1), HEADING_ROWS + 1) - HEADING_ROWS;
+    struct table_style style = top->plan.table;
+    style.quiet = true;
+    CLEANUP(chain_classes_free) struct chain_classes classes = {0};
+    chain_classes_init(&classes, &top->profile, style.graph.key);
+    AUTO_TEXT out = {0};
+    vec_each (table, &top->histogram.tables) {
+        if (event_is_dummy(table->events.items[0].event))
+            continue;
+        struct table first_rows = *table;
+        first_rows.rows.count =
+            MIN(table->rows.count, top->settings->entries ? top->settings->entries : room);
+        print_heading(top, table, MAX(window.ws_col, 2) - 1U, &out);
+        TRY(output_flush(&out));
+        TRY(table_print(&top->histogram, &first_rows, &classes, &style));
+    }
+    return NULL;
+}
+
+static struct error *keep_printing(struct top *top, int keyboard)
+{
+    while (!top->is_final) {
+        if (top_update(top))
+            TRY(print_tables(top));
+        struct pollfd keys = {keyboard, POLLIN};
+        char key = 0;
+        if (poll(&keys, 1, WAIT) > 0 && (read(keyboard, &key, 1) <= 0 || key == 'q' || key == 'Q'))
+            break;
+        top->settings->zeroes ^= key == 'z';
+    }
+    return NULL;
+}
+
+struct error *top_print(struct top *top)
+{
+    struct termios before;
+    /* A job in the background would be stopped for touching the terminal. */
+    if (tcgetpgrp(STDIN_FILENO) != getpgrp() || !isatty(STDOUT_FILENO) ||
+        tcgetattr(STDIN_FILENO, &before))
+        return keep_printing(top, -1);
+    struct termios by_key = before;
+    by_key.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    tcsetattr(STDIN_FILENO, TCSANOW, &by_key);
+    struct error *error = keep_printing(top, STDIN_FILENO);
+    tcsetattr(STDIN_FILENO, TCSANOW, &before);
+    return error;
+}

@@ -1,0 +1,139 @@
+/* The recorder and the session each run on a thread. This one shows snapshots of what they found.
+ */
+#include "cmd/top/top.h"
+
+#include "base/clock.h"
+#include "perfdata/header_text.h"
+#include "ui/output.h"
+
+#define DEFAULT_DELAY (2 * NS_PER_SECOND)
+#define FIRST_DELAY (NS_PER_SECOND / 2)
+
+static void take_snapshot(struct top *top)
+{
+    histogram_free(&top->histogram);
+    profile_free(&top->profile);
+    top->activity =
+        recent_snapshot(&top->recent, top->settings->zeroes ? 1 : RECENT_SLICES, &top->profile);
+    histogram_build(&top->histogram, &top->profile, top->live.analysis.session->recording,
+                    &top->plan.histogram);
+}
+
+bool top_update(struct top *top)
+{
+    bool has_ended = top->has_ended;
+    if (top->is_final || top->is_frozen ||
+        (!has_ended && clock_now(CLOCK_MONOTONIC) < top->next_update))
+        return false;
+    take_snapshot(top);
+    top->is_final = has_ended;
+    top->next_update = clock_now(CLOCK_MONOTONIC) + top->settings->delay;
+    return true;
+}
+
+static bool poll_feed(struct browser_feed *feed, int key)
+{
+    struct top *top = (struct top *)feed;
+    top->settings->zeroes ^= key == 'z';
+    top->is_frozen ^= key == 'f';
+    bool is_new = top_update(top);
+    top->state.size = 0;
+    text_format(&top->state, "lost: %" PRIu64 "%s%s%s", top->activity.lost,
+                top->settings->zeroes ? " [z]" : "", top->is_frozen ? " [frozen]" : "",
+                top->is_final ? " [ended]" : "");
+    feed->state = text_string(&top->state);
+    return is_new;
+}
+
+static struct error *browse(struct top *top, const char *header, struct notices *notices)
+{
+    top->feed = report_feed(&top->settings->report, &top->plan, &top->histogram, header, notices);
+    top->feed.poll = poll_feed;
+    top->feed.must_leave = &top->was_signalled;
+    top->feed.more_keys =
+        "z               Only the samples since the last update, or those of the last eight\n"
+        "f               Freeze the table, or let it go on\n";
+    return browser_run(&top->feed);
+}
+
+static void *run_session(void *context)
+{
+    struct top *top = context;
+    struct consumer consumer = recent_consumer(&top->recent);
+    top->session_error = analysis_run(&top->live.analysis, &consumer);
+    top->has_ended = true;
+    top->was_signalled = top->session_error || top->live.recorder.stop_signal;
+    return NULL;
+}
+
+static struct error *watch(struct top *top, bool browses, struct notices *notices)
+{
+    struct top_settings *settings = top->settings;
+    TRY(live_open(&top->live, &settings->recorder, &settings->report.analysis, notices));
+    TRY(report_plan_make(&top->plan, &settings->report, &top->live.analysis));
+    if (top->plan.profile.details & (DETAIL_CGROUP | DETAIL_BRANCH))
+        return error_new("top cannot sort by cgroup or by branch; use record and report");
+    top->plan.profile.details |= DETAIL_COMM | (browses ? DETAIL_CODE : 0);
+    recent_init(&top->recent, &top->plan.profile, 2 * settings->delay);
+    take_snapshot(top);
+    top->next_update = clock_now(CLOCK_MONOTONIC) + MIN(settings->delay, FIRST_DELAY);
+    AUTO_TEXT header = {0};
+    header_describe(top->live.analysis.session->reader, false, &header);
+    if (!browses)
+        output_notices(notices);
+
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_session, top))
+        return error_new("cannot start a thread to read samples on");
+    struct error *error = browses ? browse(top, text_string(&header), notices) : top_print(top);
+    live_stop(&top->live);
+    pthread_join(thread, NULL);
+    return error_first(error_first(error, live_finish(&top->live)), top->session_error);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+    struct top_settings *settings = parsed;
+    struct sampling_options *sampling = &settings->recorder.sampling;
+    if (sampling->frequency && sampling->period)
+        return error_new("-F and -c both set how often to sample; give one");
+    if (sampling->all_user && sampling->all_kernel)
+        return error_new("-K and -U together leave nothing to sample");
+    const struct target_options *target = &settings->recorder.target;
+    settings->recorder.target.all_cpus |=
+        !target->pids && !target->tids && !target->user && !target->cpus;
+    settings->recorder.command_line = invocation->command_line;
+    settings->delay = settings->delay ? settings->delay : DEFAULT_DELAY;
+    settings->report.stdio |= settings->entries > 0;
+    settings->report.default_keys = "dso,symbol";
+    if (settings->report.sort && strstr(settings->report.sort, "cpu"))
+        sampling->added_fields |= PERF_SAMPLE_CPU;
+    bool browses = false;
+    TRY(report_choose_view(&settings->report, &browses));
+
+    struct top top = {.settings = settings};
+    struct error *error = watch(&top, browses, &invocation->notices);
+    histogram_free(&top.histogram);
+    profile_free(&top.profile);
+    recent_free(&top.recent);
+    report_plan_free(&top.plan);
+    live_close(&top.live);
+    text_free(&top.state);
+    return error;
+}
+
+static void free_settings(void *parsed)
+{
+    struct top_settings *settings = parsed;
+    recorder_options_free(&settings->recorder);
+    vec_free(&settings->report.widths);
+}
+
+const struct command top_command = {
+    .name = "top",
+    .summary = "Show where the machine or a process is spending its time now",
+    .syntax = {top_options, top_unsupported},
+    .settings_size = sizeof(struct top_settings),
+    .run = run,
+    .free_settings = free_settings,
+};

@@ -1,0 +1,150 @@
+#include "profile/recent.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+
+static void begin_slice(struct recent *recent)
+{
+    recent->growing = alloc_one(struct profile);
+    profile_init(recent->growing, &recent->options);
+    recent->collecting = profile_consumer(recent->growing);
+    recent->collector = recent->collecting.worker_start(recent->growing);
+    recent->is_fresh = true;
+    recent->slice_start = clock_now(CLOCK_MONOTONIC);
+}
+
+static void free_slice(struct profile *slice)
+{
+    if (slice)
+        profile_free(slice);
+    free(slice);
+}
+
+static void end_slice(struct recent *recent)
+{
+    recent->collecting.worker_end(recent->growing, recent->collector);
+    free_slice(recent->finished[RECENT_SLICES - 1]);
+    for (size_t i = RECENT_SLICES - 1; i; i--)
+        recent->finished[i] = recent->finished[i - 1];
+    recent->finished[0] = recent->growing;
+}
+
+void recent_init(struct recent *recent, const struct profile_options *options, u64 longest_slice)
+{
+    *recent = (struct recent){*options, longest_slice, LOCK_INIT};
+    begin_slice(recent);
+}
+
+void recent_free(struct recent *recent)
+{
+    if (!recent->growing)
+        return;
+    end_slice(recent);
+    for (size_t i = 0; i < RECENT_SLICES; i++)
+        free_slice(recent->finished[i]);
+}
+
+static void take_sample(struct worker *worker, const struct observation *observation)
+{
+    struct recent *recent = worker->state;
+    pthread_mutex_lock(&recent->lock);
+    /* The memos are places in the last slice's collector. */
+    if (recent->is_fresh)
+        resolver_clear(&worker->resolver);
+    recent->is_fresh = false;
+    recent->lost = worker->session->census.lost_records;
+    worker->state = recent->collector;
+    recent->collecting.sample(worker, observation);
+    worker->state = recent;
+    pthread_mutex_unlock(&recent->lock);
+}
+
+static struct error *limit_slice(void *context)
+{
+    struct recent *recent = context;
+    pthread_mutex_lock(&recent->lock);
+    if (clock_now(CLOCK_MONOTONIC) - recent->slice_start > recent->longest_slice) {
+        end_slice(recent);
+        begin_slice(recent);
+    }
+    pthread_mutex_unlock(&recent->lock);
+    return NULL;
+}
+
+struct consumer recent_consumer(struct recent *recent)
+{
+    return (struct consumer){
+        .context = recent, .sequential = true, .sample = take_sample, .after_batch = limit_slice};
+}
+
+static const char *copy_string(struct profile *snapshot, const char *string)
+{
+    return string ? interner_string(&snapshot->strings, string) : NULL;
+}
+
+/* The session may rename a thread at any time, so the copy keeps the name that the sample had. */
+static struct context copy_context(struct profile *snapshot, struct arena *arena,
+                                   struct context context)
+{
+    context.trace = copy_string(snapshot, context.trace);
+    if (!context.name)
+        return context;
+    struct thread_name *name = arena_one(arena, struct thread_name);
+    name->text = name->final_text = context.name->text;
+    context.name = name;
+    if (context.thread)
+        context.thread =
+            arena_copy(arena, &(struct thread){.tid = context.thread->tid, .name = name},
+                       sizeof(struct thread));
+    return context;
+}
+
+static void copy_slice(struct profile *snapshot, struct arena *arena, const struct profile *slice)
+{
+    u32 first_site = (u32)snapshot->sites.count, first_context = (u32)snapshot->contexts.count;
+    vec_each (site, &slice->sites) {
+        vec_push(&snapshot->sites, *site);
+        vec_last(&snapshot->sites)->line = copy_string(snapshot, site->line);
+        vec_last(&snapshot->sites)->file = copy_string(snapshot, site->file);
+    }
+    vec_each (context, &slice->contexts)
+        vec_push(&snapshot->contexts, copy_context(snapshot, arena, *context));
+    vec_each (stack, &slice->stacks) {
+        u32 *sites = arena_array(arena, u32, stack->depth);
+        for (u32 i = 0; i < stack->depth; i++)
+            sites[i] = stack->sites[i] + first_site;
+        vec_push(&snapshot->stacks, {sites, stack->depth, stack->context + first_context,
+                                     stack->self + first_site, stack->tally});
+    }
+    vec_extend(&snapshot->totals, slice->totals.count);
+    for (size_t i = 0; i < slice->totals.count; i++)
+        tally_add(&snapshot->totals.items[i], slice->totals.items[i]);
+    struct code_hits code = {0};
+    vec_each (hit, &slice->code.hits)
+        vec_push(&code.hits, *hit);
+    code_hits_merge(&snapshot->code, &code);
+}
+
+struct recent_activity recent_snapshot(struct recent *recent, size_t count,
+                                       struct profile *snapshot)
+{
+    struct arena arena = {0};
+    profile_init(snapshot, &recent->options);
+    pthread_mutex_lock(&recent->lock);
+    struct recent_activity activity = {.duration = clock_now(CLOCK_MONOTONIC) - recent->slice_start,
+                                       .lost = recent->lost};
+    end_slice(recent);
+    begin_slice(recent);
+    const struct profile *newest = recent->finished[0];
+    vec_each (stack, &newest->stacks) {
+        activity.samples += stack->tally.samples;
+        activity.in_kernel +=
+            newest->sites.items[stack->self].level == 'k' ? stack->tally.samples : 0;
+    }
+    for (size_t i = 0; i < count && recent->finished[i]; i++)
+        copy_slice(snapshot, &arena, recent->finished[i]);
+    pthread_mutex_unlock(&recent->lock);
+    vec_push(&snapshot->storage, arena);
+    profile_finish(snapshot);
+    return activity;
+}
