@@ -36,7 +36,8 @@ struct recorder_options {
     char **command;      /* NULL for none */
     char **command_line; /* for the header */
     size_t ring_size;
-    unsigned undescribed; /* DESCRIBE_ bits */
+    bool wants_large_rings; /* with no size: events come in floods, so take what can be had */
+    unsigned undescribed;   /* DESCRIBE_ bits */
     bool describes_last;
 
     const char *path;

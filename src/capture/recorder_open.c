@@ -121,7 +121,8 @@ struct error *recorder_open(struct recorder *recorder, struct recorder_options *
     choose_clock(options);
     TRY(sampling_configure(&options->selection, &options->sampling, &recorder->target, notices));
     TRY(counters_open(&recorder->counters, &options->selection, &recorder->target, notices));
-    TRY(rings_map(&recorder->rings, &recorder->counters, options->ring_size));
+    TRY(rings_map(&recorder->rings, &recorder->counters, options->ring_size,
+                  options->wants_large_rings));
     TRY(aux_trace_map(&recorder->aux, &options->aux, &recorder->counters, &recorder->rings));
     TRY(list_events(&recorder->counters, true, &recorder->recording));
     TRY(add_features(recorder));

@@ -63,7 +63,8 @@ static struct error *share_rings(const struct rings *rings, const struct counter
     return NULL;
 }
 
-struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size)
+struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size,
+                        bool wants_large)
 {
     size_t largest_dump = 0;
     vec_each (counter, &counters->all) {
@@ -80,7 +81,7 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
     if (size && size <= largest_dump)
         return error_new("a ring buffer of %zu KiB cannot hold one stack dump; use a larger -m",
                          size / KIB);
-    size_t best = largest_dump ? DUMP_SIZE : USUAL_SIZE;
+    size_t best = largest_dump || wants_large ? DUMP_SIZE : USUAL_SIZE;
     while (best > USUAL_SIZE && best * rings->all.count > DUMP_TOTAL_SIZE)
         best /= 2;
     size_t smallest = MAX(largest_dump ? 128 * KIB : 32 * KIB, (size_t)getpagesize());

@@ -10,7 +10,8 @@ struct rings {
 };
 
 /* With a size of 0, picks one that suits the events and that this user may lock in memory. */
-struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size) MUST_USE;
+struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size,
+                        bool wants_large) MUST_USE;
 void rings_unmap(struct rings *rings);
 
 /* Appends the ID_INDEX records, which tell a reader the ring, CPU and thread of each event id. */

@@ -120,7 +120,7 @@ static struct error *set_call_graph(struct selector *selector,
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->sample_max_stack = graph.max_depth;
     attr->exclude_callchain_user = options->kernel_callchains || graph.mode == CALL_GRAPH_DWARF;
-    attr->exclude_callchain_kernel = options->user_callchains;
+    attr->exclude_callchain_kernel = options->user_callchains || selector->without_kernel_frames;
     if (graph.mode < CALL_GRAPH_DWARF || options->kernel_callchains) {
         /* The caller of a leaf function is only in the link register. */
         if (arch->elf_machine == EM_AARCH64)

@@ -50,9 +50,10 @@ struct selector {
     bool reads_group;       /* :S */
     bool weak_group;        /* :W */
     bool stays_with_leader; /* even when a weak group is broken up */
-    bool on_all_cpus;       /* whatever the target is */
-    bool on_whole_cpus;     /* and for every thread there */
-    bool only_tracks; /* added by sear, to carry mappings and names while the others are off */
+    bool without_kernel_frames;
+    bool on_all_cpus;   /* whatever the target is */
+    bool on_whole_cpus; /* and for every thread there */
+    bool only_tracks;   /* added by sear, to carry mappings and names while the others are off */
 };
 
 /* All zeroes is an empty one. */

@@ -105,8 +105,12 @@ void tracefs_match(const struct tracefs *tracefs, const char *system_glob, const
     file_list(&systems, "%s/events", tracefs->root);
     vec_each (system, &systems) {
         AUTO_WORDS names = {0};
-        if (fnmatch(system_glob, *system, 0) == 0)
+        if (fnmatch(system_glob, *system, 0) != 0)
+            continue;
+        if (strpbrk(name_glob, "*?[\\/"))
             file_list(&names, "%s/events/%s", tracefs->root, *system);
+        else
+            vec_push(&names, alloc_string(name_glob));
         vec_each (name, &names) {
             if (fnmatch(name_glob, *name, 0) != 0)
                 continue;

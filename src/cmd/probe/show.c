@@ -65,7 +65,12 @@ static struct error *find_statements(const struct binary *binary, const struct p
             !source_path_matches(instance->declared.path, first->path))
             continue;
         vec_push(statements, {instance->entry, first->path, *base});
+        size_t own = statements->count;
         statements_of_instance(instance, statements);
+        /* The opening brace is the same place as line 0. */
+        if (own < statements->count && !instance->is_inlined &&
+            statements->items[own].address == instance->entry)
+            statements->items[own].line = *base;
     }
     return statements->count ? NULL : error_new("%s has no code from there", binary->path);
 }
@@ -160,7 +165,7 @@ struct error *probe_show_variables(struct probe_job *job, const struct probe_ite
 
 /* FUNCTION[:LINE|+OFFSET][%return][@SOURCE], as far as the file tells. */
 static void describe_in_file(struct probe_job *job, const char *path, u64 offset, bool on_return,
-                             struct text *out)
+                             bool with_source, struct text *out)
 {
     const struct binary *binary = NULL;
     const struct symbol *symbol = NULL;
@@ -187,7 +192,7 @@ static void describe_in_file(struct probe_job *job, const char *path, u64 offset
     else
         text_format(out, "0x%016" PRIx64, offset);
     text_add(out, on_return ? "%return" : "");
-    if (holder && holder->declared.path)
+    if (with_source && holder && holder->declared.path)
         text_format(out, "@%s", holder->declared.path);
     text_format(out, " in %s", path);
 }
@@ -221,7 +226,8 @@ void probe_describe(struct probe_job *job, const struct definition *definition, 
         describe_in_kernel(job, definition, out);
     } else {
         *colon = 0;
-        describe_in_file(job, path, strtoull(colon + 1, NULL, 16), definition->on_return, out);
+        describe_in_file(job, path, strtoull(colon + 1, NULL, 16), definition->on_return,
+                         job->settings->action == 'l', out);
     }
     AUTO_WORDS arguments = {0};
     words_split(&arguments, definition->arguments, " ");

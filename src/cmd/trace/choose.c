@@ -1,0 +1,174 @@
+/* From the options to the events that the recorder opens. */
+#include "base/file.h"
+#include "capture/proc.h"
+#include "cmd/trace/trace.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define CALL_EVENTS "raw_syscalls:sys_enter,raw_syscalls:sys_exit"
+#define DEFAULT_STACKS "dwarf,16384"
+
+static struct error *add_requested(struct selection *selection, const struct event_request *request)
+{
+    if (request->is_filter)
+        return selection_filter(selection, request->text);
+    struct error *error = selection_parse(selection, request->text);
+    if (!error || strpbrk(request->text, ":/,"))
+        return error;
+    error_free(error);
+    struct suggestion suggestion = {.typed = request->text};
+    for (u64 number = 0; number < SYSCALL_LIMIT; number++)
+        if (syscall_name(arch_of_host(), false, number))
+            suggestion_offer(&suggestion, syscall_name(arch_of_host(), false, number));
+    return suggestion_attach(&suggestion, "",
+                             error_new("there is no system call or event %s", request->text));
+}
+
+/* A condition on `id` that drops, in the kernel, the calls that were not chosen. */
+static void describe_chosen_calls(struct tracer *tracer, struct text *filter)
+{
+    bool is_negated = tracer->settings->calls.is_negated;
+    for (u64 number = 0; number < SYSCALL_LIMIT; number++) {
+        if (!syscall_name(tracer->signatures.arch, false, number))
+            continue;
+        const struct signature *signature = signature_get(&tracer->signatures, false, number);
+        if (signature->is_chosen == is_negated)
+            continue;
+        const char *joint = is_negated ? " && " : " || ", *test = is_negated ? "!=" : "==";
+        text_format(filter, "%sid %s %" PRIu64, filter->size ? joint : "", test, number);
+        if (signature->effect == EFFECT_SIGNAL_RETURN)
+            text_format(filter, "%sid %s -1", joint, test);
+    }
+}
+
+/* NULL unless the call is chosen, takes strings, and has a tracepoint that copies them. */
+static const struct signature *copied_call(struct tracer *tracer, u64 number)
+{
+    if (!syscall_name(tracer->signatures.arch, false, number))
+        return NULL;
+    const struct signature *signature = signature_get(&tracer->signatures, false, number);
+    return signature->is_chosen && signature->takes_string && signature->copying_tracepoint
+               ? signature
+               : NULL;
+}
+
+void tracer_list_call_events(struct tracer *tracer, struct text *list)
+{
+    text_add(list, CALL_EVENTS);
+    for (u64 number = 0; number < SYSCALL_LIMIT; number++) {
+        const struct signature *signature = copied_call(tracer, number);
+        if (signature)
+            text_format(list, ",syscalls:sys_enter_%s", syscall_kernel_name(signature->name));
+    }
+}
+
+static struct error *add_calls(struct tracer *tracer, struct trace_settings *settings)
+{
+    const size_t longest_filter = 3 * KIB; /* the kernel takes a page */
+    struct selection *selection = &settings->recorder.selection;
+    AUTO_TEXT text = {0};
+    size_t first = selection->selectors.count;
+    if (settings->only_summary)
+        text_add(&text, CALL_EVENTS);
+    else
+        tracer_list_call_events(tracer, &text);
+    TRY(selection_parse(selection, text_string(&text)));
+    struct selector *enter = &selection->selectors.items[first], *leave = enter + 1;
+    for (struct selector *own = enter; own <= vec_last(&selection->selectors); own++)
+        own->terms.call_graph = own == leave && !settings->only_summary ? NULL : "no";
+    leave->without_kernel_frames = !settings->kernel_in_call_stacks;
+    /* This also brings the mappings of data, in which constant strings can be found. */
+    if (!settings->only_summary)
+        enter->attr.sample_type |= PERF_SAMPLE_ADDR;
+    text.size = 0;
+    if (settings->calls.globs.count)
+        describe_chosen_calls(tracer, &text);
+    if (text.size && text.size < longest_filter)
+        enter->filter = leave->filter = arena_string(&selection->arena, text_string(&text));
+    return NULL;
+}
+
+/* Showing the calls of whatever carries this output would make ever more of them. */
+static void leave_out_observers(struct text *filter, bool writes_to_terminal)
+{
+    /* The recorder's thread does not exist yet, but it will inherit this name. */
+    AUTO_FREE char *own_name = alloc_format("sear-%d", getpid());
+    prctl(PR_SET_NAME, own_name);
+    text_format(filter, "comm != \"%s\"", own_name);
+    for (u64 pid = (u64)getppid(); writes_to_terminal && pid > 1;) {
+        AUTO_FREE char *name = file_read_line("/proc/%" PRIu64 "/comm", pid);
+        AUTO_FREE char *status = file_read_line("/proc/%" PRIu64 "/status", pid);
+        if (name && (string_starts(name, "sshd") || string_starts(name, "gnome-terminal") ||
+                     string_starts(name, "tmux"))) {
+            text_format(filter, " && common_pid != %" PRIu64, pid);
+            break;
+        }
+        pid = status ? proc_labelled_number(status, "PPid:") : 0;
+    }
+}
+
+static struct error *leave_out_threads(struct trace_settings *settings)
+{
+    struct selection *selection = &settings->recorder.selection;
+    const struct target_options *target = &settings->recorder.target;
+    AUTO_TEXT filter = {0};
+    AUTO_VEC int_vec ignored = {0};
+    if (target->all_cpus || target->cpus || target->user)
+        leave_out_observers(&filter, !settings->output && !settings->only_summary);
+    if (settings->ignored_pids)
+        TRY(error_within(parse_number_list(settings->ignored_pids, &ignored), "--filter-pids"));
+    vec_each (pid, &ignored)
+        text_format(&filter, "%scommon_pid != %d", filter.size ? " && " : "", *pid);
+    vec_each (selector, &selection->selectors)
+        if (filter.size && selector->attr.type == PERF_TYPE_TRACEPOINT)
+            selector->filter = selector->filter
+                                   ? arena_format(&selection->arena, "(%s) && %s", selector->filter,
+                                                  text_string(&filter))
+                                   : arena_string(&selection->arena, text_string(&filter));
+    return NULL;
+}
+
+/* Most programs have no frame pointers, so a depth alone asks for stacks that are unwound. */
+static struct error *choose_stacks(struct trace_settings *settings)
+{
+    struct call_graph *graph = &settings->recorder.sampling.call_graph;
+    const char *usual = arch_of_host()->dwarf_register_count ? DEFAULT_STACKS : "fp";
+    if (graph->mode == CALL_GRAPH_NONE && (settings->analysis.max_stack || settings->min_stack))
+        TRY(call_graph_parse(usual, graph));
+    vec_each (selector, &settings->recorder.selection.selectors)
+        if (graph->mode == CALL_GRAPH_NONE && selector->terms.max_stack.given &&
+            !selector->terms.call_graph)
+            selector->terms.call_graph = usual;
+    return NULL;
+}
+
+struct error *tracer_choose_events(struct tracer *tracer, struct trace_settings *settings)
+{
+    struct recorder_options *recorder = &settings->recorder;
+    struct selection *selection = &recorder->selection;
+    vec_each (request, &settings->events)
+        TRY(add_requested(selection, request));
+    if (settings->faults & FAULTS_MAJOR)
+        TRY(selection_parse(selection, "major-faults/period=1/"));
+    if (settings->faults & FAULTS_MINOR)
+        TRY(selection_parse(selection, "minor-faults/period=1/"));
+    tracer->chosen_event_count = selection->selectors.count;
+    vec_each (selector, &selection->selectors)
+        if (selector->attr.type == PERF_TYPE_SOFTWARE)
+            selector->attr.sample_type |= PERF_SAMPLE_ADDR;
+    if (tracer->traces_calls)
+        TRY(add_calls(tracer, settings));
+    if (!selection->selectors.count)
+        return error_new("there is nothing to trace; name events with -e");
+    if (settings->cgroup)
+        TRY(selection_set_cgroups(selection, settings->cgroup));
+    recorder->target.all_cpus |= !recorder->command && !recorder->target.pids &&
+                                 !recorder->target.tids && !recorder->target.user &&
+                                 !recorder->target.cpus;
+    recorder->sampling.added_fields |= PERF_SAMPLE_TIME;
+    recorder->sampling.keeps_kernel_clock = true;
+    recorder->no_build_ids = recorder->wants_large_rings = true;
+    TRY(choose_stacks(settings));
+    return leave_out_threads(settings);
+}
