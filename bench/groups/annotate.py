@@ -1,25 +1,20 @@
 """annotate, source lines, and the start-up that loading libraries late buys."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from harness import recordings
 from harness.model import Contest, Row, Setup
 
 
 def rows(setup: Setup) -> Iterator[Row]:
-    def annotate() -> Contest:
-        hot = ["--percent-limit", "0.1"]
-        return setup.against_perf("annotate", "--stdio", *hot, "-i", recordings.flat(setup))
-
-    def lines() -> Contest:
-        return setup.against_perf(
-            "report", "--stdio", "-s", "srcline", "-i", recordings.flat(setup)
-        )
+    def on_flat(*words: str) -> Callable[[], Contest]:
+        return lambda: setup.against_perf(*words, "--stdio", "-i", recordings.flat(setup))
 
     def start() -> Contest:
         """Against the last perf alone, which should be one that is linked with LLVM."""
         return Contest([setup.sear, "--version"], [[setup.perfs[-1], "--version"]])
 
-    yield Row("flat annotate", annotate, 5)
-    yield Row("flat report -s srcline", lines, 5)
+    # Without a limit, perf 6.12 crashes on this recording.
+    yield Row("flat annotate", on_flat("annotate", "--percent-limit", "0.1"), 5)
+    yield Row("flat report -s srcline", on_flat("report", "-s", "srcline"), 5)
     yield Row("--version", start, 5)

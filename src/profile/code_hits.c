@@ -1,9 +1,12 @@
 #include "profile/code_hits.h"
 
+#define BATCH 64
+
 static void add_hit(struct code_hits *table, const struct code_hit *hit)
 {
     union map_value *number = map_slot(&table->numbers, (uintptr_t)hit->frame, hit->event->index);
     if (!number->number) {
+        frame_symbol(hit->frame); /* here, the workers share the cost */
         vec_push(&table->hits, *hit);
         number->number = table->hits.count;
         return;
@@ -16,21 +19,45 @@ static void add_hit(struct code_hits *table, const struct code_hit *hit)
     known->tally = sum;
 }
 
+static void add_waiting(struct code_hits *table)
+{
+    vec_each (hit, &table->waiting) {
+        u64 number = map_get(&table->numbers, (uintptr_t)hit->frame, hit->event->index).number;
+        prefetch((uintptr_t)table->hits.items + (number - 1) * sizeof(*hit) +
+                 offsetof(struct code_hit, tally));
+    }
+    vec_each (hit, &table->waiting)
+        add_hit(table, hit);
+    table->waiting.count = 0;
+}
+
 void code_hits_count(struct code_hits *table, struct frame *frame,
                      const struct observation *observation)
 {
     const struct sample *sample = &observation->sample;
-    if (frame)
-        add_hit(table, &(struct code_hit){frame,
-                                          sample->event,
-                                          {sample->period, 1},
-                                          sample->origin.time,
-                                          sample->ip,
-                                          observation_space(observation)});
+    if (!frame)
+        return;
+    const struct map *numbers = &table->numbers;
+    size_t place = hash_pair((uintptr_t)frame, sample->event->index) & (numbers->capacity - 1);
+    prefetch((uintptr_t)numbers->entries + place * sizeof(struct map_entry));
+    vec_push(&table->waiting, {frame,
+                               sample->event,
+                               {sample->period, 1},
+                               sample->origin.time,
+                               sample->ip,
+                               observation_space(observation)});
+    if (table->waiting.count == BATCH)
+        add_waiting(table);
 }
 
 void code_hits_merge(struct code_hits *total, struct code_hits *part)
 {
+    add_waiting(part);
+    if (!total->hits.count && part->numbers.count == part->hits.count) {
+        struct code_hits empty = *total;
+        *total = *part;
+        *part = empty;
+    }
     vec_each (hit, &part->hits)
         add_hit(total, hit);
     code_hits_free(part);
@@ -56,6 +83,7 @@ void code_hits_finish(struct code_hits *table)
 void code_hits_free(struct code_hits *table)
 {
     vec_free(&table->hits);
+    vec_free(&table->waiting);
     map_free(&table->numbers);
 }
 

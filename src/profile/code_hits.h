@@ -36,6 +36,7 @@ struct code_hit {
 struct code_hits {
     VEC(struct code_hit) hits;
     struct map numbers;
+    VEC(struct code_hit) waiting; /* samples are added in batches, whose cache misses overlap */
 };
 
 void code_hits_count(struct code_hits *table, struct frame *frame,
