@@ -146,3 +146,15 @@ def test_the_picture_zooms_and_searches(show):
     picture.value("window.prompt = () => 'LEX'")
     picture.press("Escape", "/")
     assert picture.text("#search") == "LEX: 50.0%" and len(picture.texts(".match")) == 2
+
+
+def test_a_long_trunk_starts_out_of_view_and_the_graph_can_fill_the_window(show):
+    trunk = [f"caller{depth}" for depth in range(30)]
+    page = show([("app", 0, [*trunk, leaf, *trunk]) for leaf in ("left", "right")])
+    assert page.text("#above") == "↑ 30 more above"
+    assert click_frame(page, 3, 0.75).startswith("right")
+    page.click("#above")
+    assert click_frame(page, 1, 0.5).startswith("app")
+    height = page.place("#graph")["height"]
+    page.press("g")
+    assert page.place("#graph")["height"] > 1.5 * height

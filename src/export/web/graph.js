@@ -4,6 +4,15 @@
 /** @typedef {{box: Box, x: number, width: number}} Placed */
 const ROW_HEIGHT = 18;
 const NARROWEST_BOX = 0.4;
+const TRUNK_SHARE = 0.85;
+
+/**
+ * A colour between white and itself. `warmth` turns its hue a little, either way.
+ * @param {number[]} colour @param {number} strength @param {number} warmth
+ */
+function tint([red, green, blue], strength, warmth) {
+  return `rgb(${[red, green + warmth, blue].map((part) => 255 - (255 - part) * strength).join()})`;
+}
 
 class Graph {
   /** @param {Model} model @param {(frame: number) => void} onChoose */
@@ -17,15 +26,19 @@ class Graph {
     this.rows = [];
     /** @type {boolean[]} */
     this.matches = [];
-    /** @type {Record<string, string>} */
+    /** @type {{x: number, width: number}[][]} By depth: runs of boxes that are each too narrow to draw. */
+    this.slivers = [];
+    this.chosen = -1;
+    /** @type {Record<string, number[]>} */
     this.colours = {};
-    this.shades = model.frames.map(({ name }) => {
+    this.hashes = model.frames.map(({ name }) => {
       let hash = 0;
       for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) >>> 0;
-      return 0.74 + (hash % 26) / 100;
+      return hash;
     });
     this.addLegend();
     this.scroller.onscroll = () => this.draw();
+    byId("above").onclick = () => (this.scroller.scrollTop = 0);
     this.canvas.onmousemove = (event) => this.hover(event);
     this.canvas.onmouseleave = () => (byId("tip").hidden = true);
     this.canvas.onclick = (event) => this.zoom(this.boxAt(event));
@@ -40,7 +53,8 @@ class Graph {
     for (const [kind, label] of Object.entries({ ...labels, command: "", match: "" })) {
       const swatch = byId("legend").appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
       swatch.classList.add(kind);
-      this.colours[kind] = swatch.style.background = getComputedStyle(swatch).fill;
+      swatch.style.background = getComputedStyle(swatch).fill;
+      this.colours[kind] = (swatch.style.background.match(/\d+/g) || []).map(Number);
       if (label) swatch.after(label);
       else swatch.remove();
     }
@@ -60,6 +74,7 @@ class Graph {
     }
     this.layOut();
     this.point(this.zoomed);
+    if (this.zoomed === this.root) this.skipTrunk();
   }
 
   /** @param {Box} box */
@@ -73,13 +88,19 @@ class Graph {
     const width = this.canvas.clientWidth;
     const scale = width / (widthOf(this.zoomed.weight) || 1);
     this.rows = this.pathTo(this.zoomed).map((box) => [{ box, x: 0, width }]);
+    this.slivers = [];
     for (;;) {
       const row = [];
+      /** @type {{x: number, width: number}[]} */
+      const slivers = (this.slivers[this.rows.length] = []);
       for (const above of this.rows[this.rows.length - 1]) {
         let x = above.x;
         for (const box of this.model.childrenOf(above.box)) {
           const boxWidth = widthOf(box.weight) * scale;
+          const last = slivers[slivers.length - 1];
           if (boxWidth >= NARROWEST_BOX) row.push({ box, x, width: boxWidth });
+          else if (last && x - last.x - last.width < 0.01) last.width += boxWidth;
+          else slivers.push({ x, width: boxWidth });
           x += boxWidth;
         }
       }
@@ -88,6 +109,15 @@ class Graph {
     }
     byId("extent").style.height = `${Math.max(this.rows.length * ROW_HEIGHT - this.canvas.clientHeight, 0)}px`;
     this.draw();
+  }
+
+  /** The callers that nearly all stacks share say little, so a long run of them starts out of view. */
+  skipTrunk() {
+    const least = TRUNK_SHARE * this.canvas.clientWidth;
+    const fork = this.rows.findIndex((row) => row.every(({ width }) => width < least));
+    if (fork * ROW_HEIGHT < this.canvas.clientHeight / 3) return;
+    this.scroller.scrollTop = (fork - 3) * ROW_HEIGHT;
+    this.point(this.rows[fork - 1].reduce((a, b) => (a.width > b.width ? a : b)).box);
   }
 
   /** @param {Box} box */
@@ -103,19 +133,35 @@ class Graph {
     pen.font = "12px system-ui, sans-serif";
     const first = Math.max(Math.floor(this.scroller.scrollTop / ROW_HEIGHT), 0);
     const last = Math.min(first + this.canvas.clientHeight / ROW_HEIGHT + 1, this.rows.length);
-    for (let depth = first; depth < last; depth++) {
-      for (const placed of this.rows[depth]) this.drawBox(pen, placed, depth * ROW_HEIGHT - this.scroller.scrollTop);
+    for (let depth = first; depth <= last; depth++) {
+      const y = depth * ROW_HEIGHT - this.scroller.scrollTop;
+      pen.fillStyle = "#8885";
+      for (const { x, width } of this.slivers[depth] || []) pen.fillRect(x, y, width, ROW_HEIGHT - 1);
+      for (const placed of this.rows[depth] || []) this.drawBox(pen, placed, y);
     }
+    byId("above").hidden = !first;
+    byId("above").textContent = `↑ ${first} more above`;
+  }
+
+  /** @param {Box} box */
+  colourOf(box) {
+    const kind = this.kindOf(box);
+    const hash = this.hashes[box.frame];
+    if (kind === "grew" || kind === "shrank") {
+      return tint(this.colours[kind], 0.6 + (0.4 * Math.abs(changeOf(box.weight))) / widthOf(box.weight), 0);
+    }
+    return tint(this.colours[kind], 0.78 + (hash % 23) / 100, kind === "user" ? ((hash >>> 5) % 41) - 26 : 0);
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {Placed} placed @param {number} y */
   drawBox(pen, { box, x, width }, y) {
     const inner = width > 3 ? width - 1 : width;
-    const share = Math.abs(changeOf(box.weight)) / widthOf(box.weight);
-    pen.globalAlpha = ["grew", "shrank"].includes(this.kindOf(box)) ? 0.6 + 0.4 * share : this.shades[box.frame];
-    pen.fillStyle = this.colours[this.kindOf(box)];
+    pen.fillStyle = this.colourOf(box);
     pen.fillRect(x, y, inner, ROW_HEIGHT - 1);
-    pen.globalAlpha = 1;
+    if (box.frame === this.chosen) {
+      pen.fillStyle = "#1a4fa8";
+      pen.fillRect(x, y + ROW_HEIGHT - 4, Math.max(inner, 1), 3);
+    }
     if (box === this.cursor && (box !== this.root || this.zoomed !== this.root)) {
       pen.strokeStyle = getComputedStyle(this.canvas).color;
       pen.strokeRect(x + 0.5, y + 0.5, inner - 1, ROW_HEIGHT - 2);

@@ -20,7 +20,9 @@ class Page {
     this.timeline = new Timeline(recording, this.choice, () => this.reweigh());
 
     document.title = byId("title").textContent = this.facts.title;
-    for (const note of this.facts.notes) addElement(byId("notes"), "li", note);
+    for (const note of this.facts.notes) {
+      addElement(byId("notes"), "li", note, note.endsWith("are complete") ? "faint" : "");
+    }
     document.body.classList.toggle("compares", this.facts.compares);
     this.listThreads(recording.shown);
     this.listen();
@@ -45,6 +47,9 @@ class Page {
     this.searchBox.oninput = () => this.search();
     this.threadMenu.onchange = () => this.reweigh();
     byId("invert").onclick = () => this.invert();
+    byId("tall").onclick = () => {
+      byId("tall").setAttribute("aria-pressed", String(document.body.classList.toggle("tall")));
+    };
     byId("reset").onclick = () => this.reset();
     byId("theme").onclick = () => {
       document.documentElement.classList.toggle("dark");
@@ -91,6 +96,8 @@ class Page {
     if (frame < 0) return;
     this.tab = tab;
     this.table.mark(frame);
+    this.graph.chosen = frame;
+    this.graph.draw();
     byId("chosen").textContent = formatName(this.facts.frames[frame]);
     for (const name of TABS) byId(`tab-${name}`).setAttribute("aria-pressed", String(name === tab));
     const pane = byId("detail");
@@ -130,7 +137,8 @@ class Page {
   /** @param {KeyboardEvent} event */
   press(event) {
     /** @type {Record<string, string>} */
-    const buttons = { i: "invert", t: "theme", "?": "show-keys", c: "tab-calls", s: "tab-source", a: "tab-assembly" };
+    const buttons = { i: "invert", g: "tall", t: "theme", "?": "show-keys" };
+    for (const tab of TABS) buttons[tab[0]] = `tab-${tab}`;
     if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").hasAttribute("open")) return;
     if (event.key === "Escape") this.stepBack();
     else if (event.target === this.searchBox && event.key === "Enter") byId("graph").focus();

@@ -1,6 +1,8 @@
 // Activity over time, and the choice of a range of it.
 "use strict";
 
+const SCALE_HEIGHT = 13;
+
 class Timeline {
   /** @param {Recording} recording @param {Choice} choice @param {() => void} onChange */
   constructor(recording, choice, onChange) {
@@ -61,6 +63,21 @@ class Timeline {
     this.onChange();
   }
 
+  /** @param {CanvasRenderingContext2D} pen */
+  drawScale(pen) {
+    const width = this.canvas.clientWidth;
+    const perPixel = (this.count * this.recording.facts.timeline.step) / width;
+    const unit = 10 ** Math.floor(Math.log10(perPixel * 100));
+    const interval = unit * ([1, 2, 5].find((times) => (times * unit) / perPixel >= 100) || 10);
+    pen.globalAlpha = 0.8;
+    pen.fillStyle = getComputedStyle(document.body).color;
+    pen.font = "10px system-ui, sans-serif";
+    for (let time = 0; time < width * perPixel; time += interval) {
+      pen.fillRect(Math.round(time / perPixel), 0, 1, SCALE_HEIGHT - 2);
+      pen.fillText(`${Number(time.toPrecision(6))} s`, time / perPixel + 4, SCALE_HEIGHT - 3);
+    }
+  }
+
   draw() {
     const { shown, facts } = this.recording;
     const { thread, first, last } = this.choice;
@@ -70,7 +87,7 @@ class Timeline {
     }
     const pen = freshCanvas(this.canvas);
     const [width, height] = [this.canvas.clientWidth / this.count, this.canvas.clientHeight];
-    const scale = (height - 3) / (Math.max(...sums) || 1);
+    const scale = (height - SCALE_HEIGHT) / (Math.max(...sums) || 1);
     pen.fillStyle = getComputedStyle(this.canvas).color;
     sums.forEach((sum, step) => {
       const left = Math.round(step * width);
@@ -80,6 +97,7 @@ class Timeline {
     pen.globalAlpha = 0.15;
     if (this.isNarrowed()) pen.fillRect(first * width, 0, (last - first + 1) * width, height);
 
+    this.drawScale(pen);
     const { start, step } = facts.timeline;
     const [from, to] = [first * step, (last + 1) * step];
     byId("range").textContent = this.isNarrowed()
