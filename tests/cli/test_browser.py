@@ -25,7 +25,7 @@ def test_rows_are_those_of_the_text_and_open_and_close(sear, save):
     save(two_phases())
     with terminal(*sear.words("report")) as user:
         screen = user.until(r"Samples: 1000  of event 'cpu-clock'(.|\n)*\? keys")
-        assert rows(screen) == rows(sear("report", "-g", "none").stdout) != []
+        assert rows(screen) == rows(sear("report").stdout) != []
         user.press("+")
         user.until(r"^-  +60.00%.*main\n +- 60.00% main\n +parse\n +40.00% lex")
         user.press("Enter")

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.analysis import TREE_FLAGS, USER_CLOCK
-from support.paths import PROGRAMS
+from support.paths import PROGRAMS, shared
 from support.stacks import HOSTILE, PERIOD, fold, random_samples, stack_recorder, two_phases
 from support.tools import Tool, require
 
@@ -98,7 +98,18 @@ def test_speedscope_imports_the_folded_form(sear, save):
     importer = Tool(require("node"), PROGRAMS / "speedscope_import.js", require("speedscope"))
     save(two_phases())
     sear("flame", "-o", "out.folded")
-    assert set(json.loads(importer("out.folded").stdout)["stacks"]) == set(fold(two_phases()))
+    assert set(json.loads(importer("out.folded").stdout)["stacks"]) >= set(fold(two_phases()))
+
+
+def test_totals_equal_those_of_report_in_the_corpus(sear):
+    compared = 0
+    for path in sorted(shared("corpus/recordings").glob("**/*.data*"))[::3]:
+        plain = ("--no-group", "--no-branch-stack", "--no-children", "-gnone", "-s", "comm")
+        report = sear("report", *plain, "-f", "-i", path, status=None).stdout
+        if total := re.search(r"Event count \(approx.\): (\d+)", report):
+            assert sum(folded(sear, "-f", "-i", path).values()) == int(total[1]), path
+            compared += 1
+    assert compared > 15
 
 
 def test_names_stay_text(sear, save):

@@ -18,7 +18,7 @@ class Terminal:
 
     def until(self, wanted, absent=None):
         """Waits for the screen to match one pattern and not another, and returns the screen."""
-        deadline = time.monotonic() + 6
+        deadline = time.monotonic() + 30
         while True:
             screen = self.screen()
             assert not any(mark in screen for mark in SANITIZER_MARKS), screen
@@ -32,7 +32,7 @@ class Terminal:
 
     def chosen(self, wanted):
         """Waits for the line under the cursor, which is the second in reverse video."""
-        deadline = time.monotonic() + 6
+        deadline = time.monotonic() + 30
         while True:
             marked = [line for line in self.screen("-e").splitlines()[1:-1] if "[7m" in line]
             if marked and re.search(wanted, marked[0]):

@@ -3,6 +3,7 @@
 
 #include "ui/output.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -68,8 +69,13 @@ static struct error *print_tables(const struct top *top)
 static struct error *keep_printing(struct top *top, int keyboard)
 {
     while (!top->is_final) {
-        if (top_update(top))
-            TRY(print_tables(top));
+        struct error *error = top_update(top) ? print_tables(top) : NULL;
+        /* The recorder has SIGPIPE ignored, and a reader such as head is a fair way to stop. */
+        if (error && error->code == EPIPE) {
+            error_free(error);
+            break;
+        }
+        TRY(error);
         struct pollfd keys = {keyboard, POLLIN};
         char key = 0;
         if (poll(&keys, 1, WAIT) > 0 && (read(keyboard, &key, 1) <= 0 || key == 'q' || key == 'Q'))
