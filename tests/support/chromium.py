@@ -99,7 +99,9 @@ class Browser:
     def press(self, *keys, modifiers=0):
         for key in keys:
             text = key if len(key) == 1 else ""
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, modifiers=modifiers)
+            self.call(
+                "Input.dispatchKeyEvent", type="keyDown", key=key, text=text, modifiers=modifiers
+            )
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
 
     def screenshot(self, path):

@@ -45,6 +45,8 @@ class FunctionTable {
     const size = (weight) => (facts.compares ? Math.abs(changeOf(weight)) : weight[PERIOD]);
     /** @param {string} title @param {number} at */
     const period = (title, at) => number(title, (row) => row.self[at], (row) => formatPeriod(facts, row.self[at]));
+    /** @type {Column} */
+    const object = { title: "Object", className: "object", text: (row) => facts.frames[row.frame].object };
     return [
       number("Self", (row) => size(row.self), (row) => this.figure(row.self)),
       number("Total", (row) => size(row.total), (row) => this.figure(row.total)),
@@ -52,7 +54,8 @@ class FunctionTable {
         ? [period("Before", PERIOD_BEFORE), period("After", PERIOD)]
         : [number("Samples", (row) => row.self[SAMPLES], (row) => row.self[SAMPLES].toLocaleString("en"))]),
       { title: "Function", className: "", text: (row) => formatName(facts.frames[row.frame]) },
-      { title: "Object", className: "object", text: (row) => facts.frames[row.frame].object },
+      // A comparison has no room for this one.
+      ...(facts.compares ? [] : [object]),
     ];
   }
 
