@@ -4,7 +4,8 @@ set_source_files_properties(src/object/llvm_lines.c PROPERTIES
     COMPILE_DEFINITIONS SEAR_LIBRARY_FOLDER="${shim_folder}")
 
 # It is not instrumented, so a sanitizer's build would gain nothing from the time that it takes.
-if(NOT SEAR_LLVM OR SEAR_SANITIZE)
+# llvm-config describes this machine's LLVM, which is of no use to a cross build.
+if(NOT SEAR_LLVM OR SEAR_SANITIZE OR CMAKE_CROSSCOMPILING)
     return()
 endif()
 
