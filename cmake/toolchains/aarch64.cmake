@@ -1,4 +1,4 @@
-# Cross-builds on Debian or Ubuntu; docs/development.md has the steps.
+# Cross-builds on Debian or Ubuntu, for ./dev cross.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

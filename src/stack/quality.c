@@ -162,7 +162,8 @@ void stack_quality_describe(const struct stack_quality *quality, struct text *li
     switch (cause) {
     case STACK_NO_FRAME_POINTERS:
         text_add(line, "the rest pass through code without frame pointers; record with "
-                       "--call-graph unwind, or build with -fno-omit-frame-pointer");
+                       "--call-graph unwind, or build with -fno-omit-frame-pointer (for Java, run "
+                       "with -XX:+PreserveFramePointer)");
         break;
     case STACK_DEPTH_LIMIT:
         text_add(line, "the rest are deeper than the kernel follows frame pointers "

@@ -93,6 +93,7 @@ HOSTILE_FORMATS = {
     "signs": '"%d", ' + "- " * 200_000 + "REC->pid",
     "constant quotient": '"%s", __print_symbolic(REC->pid, {1 / 0, "x"})',
     "constant remainder": '"%s", __print_flags(REC->pid, "|", {1 % (1 - 1), "x"})',
+    "syntax error": '"%c", (REC->comm[0]$? 1 : 0)',
     "many bytes": '"%s", __print_hex(REC->comm, 1000000000)',
     "computed bytes": '"%s", __print_hex_str(REC->comm, REC->pid << 24)',
     "many elements": '"%s", __print_array(REC->comm, 100000000, 8)',

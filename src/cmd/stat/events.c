@@ -28,8 +28,8 @@ static struct error *add_details(struct selection *selection, int detail)
 {
     static const char *const lists[] = {
         "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
-        "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-"
-        "misses",
+        ("L1-icache-loads,L1-icache-load-misses,"
+         "dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses"),
         "L1-dcache-prefetches,L1-dcache-prefetch-misses",
     };
     for (int i = 0; i < MIN(detail, (int)COUNT_OF(lists)); i++)
