@@ -85,7 +85,8 @@ static struct error *run_made_code(void)
 struct error *workload_run(const char *name, int *status)
 {
     if (string_equals(name, "calls")) {
-        descend(WORKLOAD_DEPTH);
+        void (*volatile first)(int) = descend;
+        first(WORKLOAD_DEPTH);
         return NULL;
     }
     if (!string_equals(name, "jit"))
