@@ -31,7 +31,11 @@ def folded(sear, *arguments):
 def boxes(path):
     """The name, description, colour and width of each frame."""
     return [
-        (*box.find(f"{SVG}title").text.split("\n"), box[1].get("class"), float(box.get("width")[:-1]))
+        (
+            *box.find(f"{SVG}title").text.split("\n"),
+            box[1].get("class"),
+            float(box.get("width")[:-1]),
+        )
         for box in ElementTree.parse(path).find(f"{SVG}svg")
     ]
 

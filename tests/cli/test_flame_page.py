@@ -114,7 +114,9 @@ def test_source_and_assembly_of_a_real_program(show, build, can_record):
     assert any("user stacks are complete" in note for note in page.texts("#notes li"))
     page.press("s")
     hottest = max(page.rows(".code"), key=lambda row: float(row[0][:-1] or 0))
-    assert hottest[1] in ("tree.c:17", "tree.c:18") and ("sink += 3" in hottest[2] or "for" in hottest[2])
+    assert hottest[1] in ("tree.c:17", "tree.c:18") and (
+        "sink += 3" in hottest[2] or "for" in hottest[2]
+    )
     page.press("a")
     rows = page.rows(".code")
     assert sum(float(row[0][:-1] or 0) for row in rows) == pytest.approx(100, abs=0.1)
@@ -141,7 +143,9 @@ def test_the_picture_zooms_and_searches(show):
     picture = show(two_phases(), output="out.svg")
     painter = "#frames > svg[x='60.0000%']"
     picture.click(f"{painter} rect")
-    widths = picture.value("[...document.querySelectorAll('[display=inline]')].map(e => e.getAttribute('width'))")
+    widths = picture.value(
+        "[...document.querySelectorAll('[display=inline]')].map(e => e.getAttribute('width'))"
+    )
     assert widths.count("100%") >= 4 and "75%" in widths
     picture.value("window.prompt = () => 'LEX'")
     picture.press("Escape", "/")

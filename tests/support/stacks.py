@@ -24,7 +24,9 @@ def stack_recorder():
 
     def save(samples, path="perf.data", events=("cpu-clock",)):
         fields = USUAL_FIELDS | Sample.CALLCHAIN
-        kinds = [Event(name, config=i * 2, fields=fields, id=i + 1) for i, name in enumerate(events)]
+        kinds = [
+            Event(name, config=i * 2, fields=fields, id=i + 1) for i, name in enumerate(events)
+        ]
         recording = Recording(kinds)
         for command, tid in dict.fromkeys(sample[:2] for sample in samples):
             recording.comm(command, pid=pid, tid=pid + tid)
