@@ -251,3 +251,13 @@ def test_recorded_samples_get_stacks_from_the_trace(sear, model):
 
 def test_bad_letters(sear):
     assert "'k' is unknown" in sear("script", "--itrace=bk", status=129).stderr
+
+
+def test_magic_traces_command_line(sear, model):
+    model("--timing")
+    fields = "pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period"
+    words = ("script", "-i", "perf.data", "--ns", "--itrace=bep", "-F", fields)
+    whole = sear(*words).stdout.splitlines()
+    plugin = BUILD / "dlfilters/dlfilter-gaps.so"
+    assert any(" call " in line and " main+0x0 " in line for line in whole)
+    assert len(sear(*words, "--dlfilter", plugin).stdout.splitlines()) < len(whole)

@@ -11,9 +11,9 @@ import pytest
 
 from support import pt
 from support.fake_pmu import FakeMachine, decode_attr
-from support.live import require_root
+from support.live import require_root, running
 from support.paths import shared
-from support.tools import require
+from support.tools import Tool, require
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -150,3 +150,20 @@ def test_kcore(sear, machine):
         sear("record", "--kcore", "-e", "intel_pt//u", "true", env=env)
     assert pathlib.Path("perf.data/kcore_dir/kcore").read_bytes()[4096:] == code[4096:]
     assert "intel_pt//u" in sear("evlist").stdout == sear("evlist", "-i", "perf.data.old").stdout
+
+
+@pytest.mark.parametrize("options", ["--per-thread -t PID --snapshot=e", "-p PID --snapshot"])
+def test_magic_traces_way_of_attaching_is_accepted(sear, machine, build, options):
+    require_root("watching every CPU's switches")
+    (commands, typed), (heard, answers) = os.pipe(), os.pipe()
+    os.write(typed, b"stop\n")
+    with running(Tool(build("spin.c", "-O1")), 20000) as target:
+        arguments = (
+            "record -o F --timestamp --event=intel_pt/cyc=1,cyc_thresh=1,mtc_period=0/u "
+            f"{options.replace('PID', str(target.pid))} -m,2 --control=fd:{commands},{answers}"
+        )
+        sear(*arguments.split(), env=machine.env, pass_fds=(commands, answers))
+    assert os.read(heard, 16).startswith(b"ack")
+    for descriptor in (commands, typed, heard, answers):
+        os.close(descriptor)
+    assert "intel_pt/" in sear("evlist", "-i", "F").stdout

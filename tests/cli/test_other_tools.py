@@ -46,6 +46,7 @@ def test_the_probes_that_tools_make_are_answered(as_perf):
         "--call-graph dwarf",
         "-F 997 --call-graph dwarf,64000 -g -z=3 -o perf.data",
         "-g -F 999",
+        "--event=cycles/freq=999/u --call-graph fp --timestamp",
         "-o perf.data --call-graph dwarf --event cpu-clock --aio -z --compression-level=3"
         " --sample-cpu --mmap-pages 256 --switch-events",
     ],
@@ -57,6 +58,7 @@ def test_the_command_lines_that_tools_use_work(as_perf, build, can_record, optio
     for line, expected in (
         (f"script -F comm,pid,tid,{'cpu,' * has_cpu}time,event,ip,sym,dso,trace", "hot"),
         ("script -F+srcline", "hot"),
+        ("script --addr2line=/usr/bin/addr2line", "hot"),
         ("script -F +pid", f"{pid}/{pid}"),
         ("script --header", "# cmdline : "),
         ("script --force --no-inline -i perf.data", "hot"),

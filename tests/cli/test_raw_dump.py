@@ -56,7 +56,7 @@ def test_the_dump_escapes_names(sear):
 
 
 @pytest.mark.parametrize("view", ["evlist", "buildids"])
-def test_lists_are_what_perf_prints(view):
+def test_lists_of_the_corpus_are_what_perf_prints(view):
     check_view(view)
 
 
