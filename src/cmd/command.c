@@ -46,7 +46,8 @@ static void list_options(const struct command *command, struct text *list)
     text_char(list, '\n');
 }
 
-struct error *command_run(const struct command *command, struct invocation *invocation, char **argv)
+static struct error *run_once(const struct command *command, struct invocation *invocation,
+                              char **argv)
 {
     AUTO_FREE void *settings = alloc_zeroed(1, command->settings_size + 1);
     AUTO_TEXT text = {0};
@@ -68,4 +69,18 @@ struct error *command_run(const struct command *command, struct invocation *invo
     if (command->free_settings)
         command->free_settings(settings);
     return error;
+}
+
+struct error *command_run(const struct command *command, struct invocation *invocation, char **argv)
+{
+    size_t count = 0;
+    while (argv[count++])
+        continue;
+    /* Parsing rearranges the words. */
+    AUTO_FREE char **typed = memcpy(alloc_array(char *, count), argv, count * sizeof(*argv));
+    do {
+        invocation->runs_again = false;
+        TRY(run_once(command, invocation, memcpy(argv, typed, count * sizeof(*argv))));
+    } while (invocation->runs_again);
+    return NULL;
 }

@@ -28,7 +28,7 @@ def test_rows_are_those_of_the_text_and_open_and_close(sear, save):
         assert rows(screen) == rows(sear("report").stdout) != []
         user.press("+")
         user.until(r"^-  +60.00%.*main\n +- 60.00% main\n +parse\n +40.00% lex")
-        user.press("Enter")
+        user.press("Down", "c")
         user.until(r"^\+  +60.00%.*main", absent="^-")
         user.press("E")
         user.until(r"30.00% draw\n +fill", absent=r"^\+")
@@ -54,11 +54,11 @@ def test_zoom_search_and_limit(sear, save):
         assert [row[-1] for row in rows(user.until("Symbol: lex$", absent="fill"))] == ["lex"] * 2
         user.press("/", "Enter", "L", "25", "Enter")
         user.until("fill", absent="parse|Hide rows")
-        user.press("m")
+        user.press("Enter")
         user.until("Annotate lex\n Zoom into the thread\n Zoom into ")
         user.press("Down", "Down", "Enter")
         user.until("DSO: ")
-        user.press("k")
+        user.press("Left")
         user.until(r"\? keys", absent="DSO: ")
         user.leave("C-c")
 
@@ -98,6 +98,35 @@ def test_annotation_follows_jumps_and_calls(sear, build, can_record):
         user.until(r"\Aright ")
         user.press("q")
         user.until("Overhead")
+        user.leave()
+
+
+def test_annotate_browses_the_functions_in_order_of_heat(sear, build, can_record):
+    sear("record", *USER_CLOCK, build("tree.c", *TREE_FLAGS), 40)
+    with terminal(*sear.words("annotate")) as user:
+        user.until(r"\Aleaf (.|\n)*sink \+= 3")
+        user.press("l")
+        user.until(r"^/.*/tree\.c:1[78]$")
+        user.press("<", ">", "s", "O", "O", "Home")
+        user.until(r"\Aright (.|\n)* 0: +push", absent="sink")
+        user.press("P")
+        user.until("right.annotation written")
+        assert Path("right.annotation").read_text() == sear("annotate", "--stdio2", "right").stdout
+        user.press("<", "J")
+        user.until(r"\Aleaf (.|\n)*  1 +\w+: ")
+        user.leave()
+    with terminal(*sear.words("annotate", "lef")) as user:
+        user.until("did you mean(.|\n)*^status 1")
+
+
+def test_a_digit_sorts_by_that_event_of_a_group(sear, save):
+    save([("app", 0, ["timed"]), ("app", 0, ["faulting"])], events=("cpu-clock", "page-faults"))
+    with terminal(*sear.words("report", "--group")) as user:
+        user.until("timed\n.*faulting")
+        user.press("1")
+        user.until("faulting\n.*timed")
+        user.press("2")
+        user.until("is number 1")
         user.leave()
 
 

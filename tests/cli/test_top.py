@@ -1,5 +1,6 @@
 """top, on programs that the test starts."""
 
+import os
 import re
 import signal
 import subprocess
@@ -28,6 +29,9 @@ def test_the_browser_follows_a_process_and_keeps_calls_open(sear, busy):
         user.until(r"- [\d.]+% early\n +main", absent=re.escape(title))
         user.press("a")
         user.until(r"\Aearly .*Percent")
+        user.press("t", "t")
+        counts = user.until("^Samples")
+        user.until("^Samples", absent=re.escape(counts))
         user.press("q", "f")
         user.until(r"\[frozen\]")
         user.press("f")
@@ -54,6 +58,24 @@ def test_text_ends_with_the_process_and_memory_stays_level(sear, busy):
         assert top.wait() == 0
     assert len(sizes) >= len(rows) - 3 > 10
     assert sizes[-1] - sizes[18] < 2048
+
+
+def test_it_starts_afresh_when_new_programs_make_it_grow(sear, can_record):
+    with running(Tool("sh", "-c", "while env true; do :; done")) as shell:
+        arguments = ("top", *USER_CLOCK, "-p", shell.pid, "-d", 0.1, "--max-growth", "32K")
+        with terminal(*sear.words(*arguments), width=200) as user:
+            user.until("Samples: +[1-9](.|\n)*started afresh")
+            user.leave()
+
+
+def test_a_signal_ends_the_browser_after_its_target_has_gone(sear, busy):
+    command = sear.words("top", *USER_CLOCK, "-p", busy.pid, "-d", 0.1)
+    with terminal("sh", "-c", 'echo $$ >pid; exec "$@"', "sh", *command) as user:
+        user.until("early")
+        busy.kill()
+        user.until(r"\[ended\]")
+        os.kill(int(Path("pid").read_text()), signal.SIGTERM)
+        user.until("^status 0")
 
 
 def test_text_on_a_terminal_leaves_with_q(sear, busy):

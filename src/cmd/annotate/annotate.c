@@ -2,6 +2,7 @@
 
 #include "cmd/color_option.h"
 #include "cmd/dump.h"
+#include "ui/browser/screen.h"
 
 static struct error *choose_limit(void *settings, const char *value)
 {
@@ -15,6 +16,7 @@ static struct error *choose_limit(void *settings, const char *value)
 #define SETTINGS struct annotate_settings
 static const struct option options[] = {
     OPT_STRING('s', "symbol", symbol, "symbol", "only this function"),
+    OPT_FLAG(0, "tui", tui, "browse the code (default on a terminal)"),
     OPT_FLAG(0, "stdio", stdio, "print addresses and whole operands"),
     OPT_FLAG(0, "stdio2", stdio2, "print labels and jump arrows"),
     OPT_TABLE(color, color_options),
@@ -50,7 +52,8 @@ static struct error *annotate(struct invocation *invocation, struct annotate_set
     if (!session->census.samples || settings->analysis.dump)
         return NULL;
     profile_finish(&profile);
-    pager_start(&invocation->pager);
+    if (!settings->browses)
+        pager_start(&invocation->pager);
     return annotate_print(settings, &profile, session);
 }
 
@@ -63,6 +66,11 @@ static struct error *run(struct invocation *invocation, void *parsed)
         settings->symbol = invocation->arguments[0];
     TRY(annotation_settings_finish(&settings->annotation, settings->analysis.verbose,
                                    settings->analysis.show_inline));
+    bool needs_text = settings->stdio || settings->stdio2 || settings->style.shows_hot_lines ||
+                      settings->analysis.dump;
+    if (settings->tui && needs_text)
+        return error_new("--tui does not go with --stdio, --stdio2, -l or -D, which print text");
+    settings->browses = !needs_text && screen_is_available();
     settings->style.percent_type = settings->annotation.percent_type;
     settings->style.shows_bytes = settings->annotation.shows_bytes;
     settings->style.full_paths |= settings->analysis.full_source_path;
@@ -77,7 +85,7 @@ const struct command annotate_command = {
     .name = "annotate",
     .summary = "Show the samples of each instruction, with its source",
     .arguments = "[symbol]",
-    .syntax = {options, "tui gtk m:modules data-type type-stat insn-stat"},
+    .syntax = {options, "gtk m:modules data-type type-stat insn-stat"},
     .settings_size = sizeof(struct annotate_settings),
     .run = run,
 };

@@ -28,6 +28,7 @@ struct printer {
     struct annotator *annotators[PIPELINE_MAX_WORKERS];
     struct job *jobs;
     VEC(struct omission) omissions;
+    bool has_left; /* the browser */
     struct error *error;
 };
 
@@ -114,6 +115,18 @@ static bool commit(void *context, unsigned slot)
     return !printer->error;
 }
 
+static void browse(struct printer *printer)
+{
+    AUTO_VEC function_list functions = {0};
+    vec_each (function, &printer->hot.functions)
+        if (is_wanted(printer, function))
+            vec_push(&functions, &function->place);
+    printer->printed += functions.count;
+    if (functions.count)
+        printer->error = annotate_browse(&functions, printer->annotators[0], &printer->style,
+                                         &printer->has_left);
+}
+
 static void print_events(struct printer *printer, struct event *const *events, size_t count)
 {
     const struct profile *profile = printer->profile;
@@ -136,8 +149,11 @@ static void print_events(struct printer *printer, struct event *const *events, s
     printer->hot = (struct hot_functions){0};
     printer->next = 0;
     hot_functions_find(&printer->hot, profile, &columns);
-    pipeline_run(
-        &(struct pipeline){printer, printer->session->worker_count, take_function, render, commit});
+    if (printer->settings->browses)
+        browse(printer);
+    else
+        pipeline_run(&(struct pipeline){printer, printer->session->worker_count, take_function,
+                                        render, commit});
     hot_functions_free(&printer->hot);
     vec_free(&columns.events);
     printer->style.columns = NULL;
@@ -200,8 +216,8 @@ struct error *annotate_print(const struct annotate_settings *settings,
     bool joins_all = settings->group == CHOICE_YES;
     vec_each (event, &recording->events)
         joins_all &= (*event)->group_size <= 1;
-    for (size_t first = 0, count; first < recording->events.count && !printer.error;
-         first += count) {
+    for (size_t first = 0, count;
+         first < recording->events.count && !printer.error && !printer.has_left; first += count) {
         struct event **events = recording->events.items + first;
         count = joins_all                      ? recording->events.count
                 : settings->group == CHOICE_NO ? 1

@@ -43,6 +43,13 @@ static struct error *set_delay(void *settings, const char *value)
                : error_new("'%s' is not a number of seconds from 0.1 to 86400", value);
 }
 
+static struct error *set_growth(void *settings, const char *value)
+{
+    u64 *size = &((struct top_settings *)settings)->most_growth;
+    return parse_size(value, size) && *size ? NULL
+                                            : error_new("'%s' is not a size such as 256M", value);
+}
+
 #define SETTINGS struct top_settings
 #define SAMPLING(member) recorder.sampling.member
 #define ANALYSIS(member) report.analysis.member
@@ -62,6 +69,8 @@ const struct option top_options[] = {
     OPT_CALL('d', "delay", set_delay, "seconds", "the time between updates (default 2)"),
     OPT_NUMBER('E', "entries", entries, "n", "print this many rows; implies --stdio"),
     OPT_FLAG('z', "zero", zeroes, "show only the samples since the last update"),
+    OPT_CALL(0, "max-growth", set_growth, "size",
+             "start afresh once memory has grown by this much (default 256M)"),
     OPT_STRING(0, "comms", ANALYSIS(filter.comms), "comm[,comm...]", "only these commands"),
     OPT_STRING(0, "dsos", ANALYSIS(filter.dsos), "dso[,dso...]", "only these objects"),
     OPT_STRING(0, "symbols", ANALYSIS(filter.symbols), "symbol[,symbol...]", "only these symbols"),

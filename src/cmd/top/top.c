@@ -6,6 +6,10 @@
 #include "perfdata/header_text.h"
 #include "ui/output.h"
 
+#include <signal.h>
+
+#define DEFAULT_GROWTH (256 * MIB)
+#define LONGEST_WARM_UP (20 * NS_PER_SECOND)
 #define DEFAULT_DELAY (2 * NS_PER_SECOND)
 #define FIRST_DELAY (NS_PER_SECOND / 2)
 
@@ -31,11 +35,22 @@ bool top_update(struct top *top)
     return true;
 }
 
+/* Once the recorder has ended, nothing reads the signals that it blocked. */
+static bool is_told_to_end(void)
+{
+    sigset_t pending;
+    return !sigpending(&pending) &&
+           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+            sigismember(&pending, SIGHUP));
+}
+
 static bool poll_feed(struct browser_feed *feed, int key)
 {
     struct top *top = (struct top *)feed;
     top->settings->zeroes ^= key == 'z';
     top->is_frozen ^= key == 'f';
+    if (top->has_ended && is_told_to_end())
+        top->must_leave = true;
     bool is_new = top_update(top);
     top->state.size = 0;
     text_format(&top->state, "lost: %" PRIu64 "%s%s%s", top->activity.lost,
@@ -49,20 +64,34 @@ static struct error *browse(struct top *top, const char *header, struct notices 
 {
     top->feed = report_feed(&top->settings->report, &top->plan, &top->histogram, header, notices);
     top->feed.poll = poll_feed;
-    top->feed.must_leave = &top->was_signalled;
+    top->feed.must_leave = &top->must_leave;
     top->feed.more_keys =
         "z               Only the samples since the last update, or those of the last eight\n"
         "f               Freeze the table, or let it go on\n";
     return browser_run(&top->feed);
 }
 
+/* A session never forgets a thread, a mapping or a binary, so only a new one gives those back. */
+static struct error *after_batch(void *recent)
+{
+    struct top *top = (struct top *)((char *)recent - offsetof(struct top, recent));
+    if (!top->is_overgrown && growth_measure(&top->growth) > top->settings->most_growth) {
+        top->is_overgrown = true;
+        live_stop(&top->live);
+    }
+    return top->collecting.after_batch(recent);
+}
+
 static void *run_session(void *context)
 {
     struct top *top = context;
-    struct consumer consumer = recent_consumer(&top->recent);
+    struct consumer consumer = top->collecting = recent_consumer(&top->recent);
+    consumer.after_batch = after_batch;
+    growth_start(&top->growth, MIN(RECENT_SLICES * top->settings->delay, LONGEST_WARM_UP));
     top->session_error = analysis_run(&top->live.analysis, &consumer);
     top->has_ended = true;
-    top->was_signalled = top->session_error || top->live.recorder.stop_signal;
+    if (top->session_error || top->live.recorder.stop_signal)
+        top->must_leave = true;
     return NULL;
 }
 
@@ -104,6 +133,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
         !target->pids && !target->tids && !target->user && !target->cpus;
     settings->recorder.command_line = invocation->command_line;
     settings->delay = settings->delay ? settings->delay : DEFAULT_DELAY;
+    settings->most_growth = settings->most_growth ? settings->most_growth : DEFAULT_GROWTH;
     settings->report.stdio |= settings->entries > 0;
     settings->report.default_keys = "dso,symbol";
     if (settings->report.sort && strstr(settings->report.sort, "cpu"))
@@ -119,6 +149,10 @@ static struct error *run(struct invocation *invocation, void *parsed)
     report_plan_free(&top.plan);
     live_close(&top.live);
     text_free(&top.state);
+    invocation->runs_again = top.is_overgrown;
+    if (top.is_overgrown)
+        notices_add(&invocation->notices,
+                    "top started afresh, because its memory had grown by more than --max-growth");
     return error;
 }
 

@@ -3,12 +3,13 @@
 
 #include "cmd/live.h"
 #include "cmd/report/report.h"
+#include "cmd/top/growth.h"
 #include "profile/recent.h"
 
 struct top_settings {
     struct report_settings report;
     struct recorder_options recorder;
-    u64 delay, entries;
+    u64 delay, entries, most_growth;
     bool zeroes;
 };
 
@@ -24,7 +25,10 @@ struct top {
 
     /* Set by the thread that runs the session. */
     struct error *session_error;
-    _Atomic bool has_ended, was_signalled;
+    _Atomic bool has_ended, must_leave;
+    struct consumer collecting;
+    struct growth growth;
+    bool is_overgrown;
 
     /* What is shown. */
     struct profile profile;

@@ -10,14 +10,14 @@
 static const char keys[] =
     "h ? F1          These keys\n"
     "UP DOWN PGUP PGDN SPACE HOME END   Move\n"
-    "LEFT RIGHT      Scroll sideways\n"
+    "LEFT RIGHT      Scroll sideways; at the left edge, zoom out\n"
     "q CTRL+C        Leave\n"
     "ESC             Zoom out, or leave\n"
     "TAB SHIFT+TAB   The next or the previous event\n"
-    "ENTER           Open or close the line's calls; where it has none, the menu\n"
-    "m               The menu for this line\n"
+    "ENTER m         The menu for this line\n"
     "+               Open or close one level of calls\n"
     "e               Open or close all the calls of this row\n"
+    "c               Close this row\n"
     "E C             Open or close the calls of every row\n"
     "a               Annotate the function\n"
     "t               Zoom to the thread, or back\n"
@@ -26,6 +26,7 @@ static const char keys[] =
     "/               Only functions whose names contain some text\n"
     "F               Percentages of the zoom, or of everything\n"
     "L               Hide rows below a percentage\n"
+    "0-9             Sort by that event of a group\n"
     "H               Show or hide the headings\n"
     "V               Show or hide the objects in calls\n"
     "P               Write what is listed to perf.hist.N\n"
@@ -175,7 +176,9 @@ static int ask_menu(struct browser *browser, const struct outline_line *line)
     const struct site *site = outline_site(line);
     AUTO_WORDS choices = {0};
     AUTO_TEXT meanings = {0};
-    if (site->symbol) {
+    struct function_place place;
+    if (site->symbol && code_hits_place(&browser->outline.histogram->profile->code, site->object,
+                                        site->symbol, &place)) {
         vec_push(&choices, alloc_format("Annotate %s", site->symbol->name));
         text_char(&meanings, 'a');
     }
@@ -213,18 +216,28 @@ static void open_all(struct browser *browser, bool opens)
 
 static bool act_on_line(struct browser *browser, const struct outline_line *line, int key)
 {
-    if (key == 'm' || (key == PRESS_ENTER && line->sign == ' '))
+    if (key == 'm' || key == PRESS_ENTER)
         return browser_act(browser, ask_menu(browser, line));
     if (key == 'a') {
         browser_annotate(browser, outline_site(line));
         return true;
     }
-    if (key != 'e' && key != '+' && key != PRESS_ENTER)
+    if (key != 'e' && key != 'c' && key != '+')
         return false;
-    if (key == 'e')
+    if (key != '+')
         go_to_row(browser);
-    outline_toggle(&browser->outline, browser->list.cursor, key == 'e');
+    if (key != 'c' || browser_line(browser)->sign == '-')
+        outline_toggle(&browser->outline, browser->list.cursor, key == 'e');
     return true;
+}
+
+static void sort_by_member(struct browser *browser, size_t member)
+{
+    if (member >= browser->outline.table.events.count)
+        return text_format(&browser->message, "The last event of this table is number %zu",
+                           browser->outline.table.events.count - 1);
+    browser->outline.ranking_member = member;
+    relist(browser);
 }
 
 bool browser_act(struct browser *browser, int key)
@@ -271,6 +284,14 @@ bool browser_act(struct browser *browser, int key)
         break;
     case 'w':
         show_notices(browser);
+        break;
+    case '0' ... '9':
+        sort_by_member(browser, (size_t)(key - '0'));
+        break;
+    case 'r':
+    case 's':
+    case 'S':
+        text_format(&browser->message, "perf's key %c is not implemented", key);
         break;
     default:
         return browser_line(browser) && act_on_line(browser, browser_line(browser), key);

@@ -1,8 +1,6 @@
 /* The table's screen, and the loop that reads its keys. */
 #include "ui/browser/state.h"
 
-#define LIVE_WAIT 100
-
 /* Goes round the tables, from the one after the current, to one that is worth showing. */
 static void switch_table(struct browser *browser, bool backwards)
 {
@@ -77,6 +75,47 @@ static void draw(struct browser *browser)
                false);
 }
 
+/* Gives a live feed its turn, and returns whether the table is new. */
+static bool poll_feed(struct browser *browser, int key)
+{
+    struct browser_feed *feed = browser->feed;
+    /* A cursor that the user has moved stays with its line. */
+    u64 id = browser->list.cursor && browser_line(browser) ? browser_line(browser)->id : 0;
+    if (!feed->poll || !feed->poll(feed, key))
+        return false;
+    outline_show(&browser->outline, feed->histogram, browser->table);
+    for (size_t i = 0; id && i < browser->outline.lines.count; i++)
+        if (browser->outline.lines.items[i].id == id)
+            browser->list.cursor = i;
+    return true;
+}
+
+static bool refresh_code(void *browser)
+{
+    return poll_feed(browser, NO_KEY);
+}
+
+void browser_annotate(struct browser *browser, const struct site *site)
+{
+    const struct browser_feed *feed = browser->feed;
+    const struct profile *profile = feed->histogram->profile;
+    struct function_place place;
+    if (!site->symbol)
+        return text_add(&browser->message, "This line has no function to annotate");
+    if (!code_hits_place(&profile->code, site->object, site->symbol, &place))
+        return text_format(&browser->message, "%s has no samples of its own", site->symbol->name);
+    struct event_columns columns = {.name = browser->outline.table.events.items[0].event->name};
+    vec_each (member, &browser->outline.table.events)
+        if (member->total.samples || feed->style->shows_empty_events)
+            vec_push(&columns.events, member->event);
+    browser->code.style.columns = &columns;
+    browser->code.annotator = annotator_new(profile, feed->annotation, feed->notices);
+    code_view_run(&browser->code, &place, false, &browser->message);
+    annotator_free(browser->code.annotator);
+    browser->code.style.columns = NULL;
+    vec_free(&columns.events);
+}
+
 /* Returns false when the user is done. */
 static bool take_key(struct browser *browser, int key)
 {
@@ -90,20 +129,12 @@ static bool take_key(struct browser *browser, int key)
         key = screen_key(&browser->screen, -1);
         return key != PRESS_ENTER && key != 'y' && key != 'q';
     }
+    if (key == PRESS_LEFT && !browser->list.skipped_columns)
+        browser_zoom_out(browser);
     if (key == PRESS_TAB || key == PRESS_BACK_TAB)
         switch_table(browser, key == PRESS_BACK_TAB);
     bool was_used = list_move(&browser->list, key) || browser_act(browser, key);
-    struct browser_feed *feed = browser->feed;
-    if (!feed->poll)
-        return true;
-    /* A cursor that the user has moved stays with its line. */
-    u64 id = browser->list.cursor && browser_line(browser) ? browser_line(browser)->id : 0;
-    if (!feed->poll(feed, was_used ? 0 : key))
-        return true;
-    outline_show(&browser->outline, feed->histogram, browser->table);
-    for (size_t i = 0; id && i < browser->outline.lines.count; i++)
-        if (browser->outline.lines.items[i].id == id)
-            browser->list.cursor = i;
+    poll_feed(browser, was_used ? NO_KEY : key);
     return true;
 }
 
@@ -118,6 +149,9 @@ struct error *browser_run(struct browser_feed *feed)
                              .percent_limit = feed->style->percent_limit,
                              .is_relative = feed->histogram->options.relative}},
         .list = {format_line, &browser.outline},
+        .code = {&browser.screen,
+                 .style = {.percent_type = feed->percent_type, .shows_bytes = feed->shows_bytes},
+                 feed->poll ? refresh_code : NULL, &browser},
         .table = feed->histogram->tables.count - 1,
     };
     struct error *error = screen_open(&browser.screen);

@@ -48,11 +48,11 @@ bool list_move(struct list *list, int key)
         list->cursor = key == PRESS_HOME ? 0 : last;
         return true;
     case PRESS_LEFT:
-    case '<':
+    case '[':
         list->skipped_columns -= MIN(list->skipped_columns, SIDE_STEP);
         return true;
     case PRESS_RIGHT:
-    case '>':
+    case ']':
         list->skipped_columns += SIDE_STEP;
         return true;
     default:

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "ui/browser/screen.h"
+#include "ui/color.h"
+
+static inline enum look look_of_percent(double percent)
+{
+    enum text_color color = percent_color(percent);
+    return color == COLOR_RED ? LOOK_HOT : color == COLOR_GREEN ? LOOK_WARM : LOOK_PLAIN;
+}
 
 struct list {
     enum look (*format)(void *context, size_t index, struct text *out);

@@ -1,5 +1,7 @@
 #include "ui/browser/outline.h"
 
+#include "base/sort.h"
+
 #define INDENT 3
 
 enum { CLOSED = 1, OPEN, OPEN_WHOLLY };
@@ -141,11 +143,19 @@ void outline_list(struct outline *outline)
     settle_totals(outline);
     outline->lines.count = 0;
     u64 total = outline->table.events.items[0].total.period;
+    size_t member =
+        outline->ranking_member < outline->table.events.count ? outline->ranking_member : 0;
+    enum value value = outline->histogram->options.children ? VALUE_CHILDREN : VALUE_OVERHEAD;
+    AUTO_VEC keyed_vec rows = {0};
+    AUTO_VEC keyed_vec scratch = {0};
     vec_each (row, &outline->table.rows)
         if (passes_zoom(&outline->zoom, row) &&
             (float)percent_of(row_weight(outline->histogram, row), total) >=
                 (float)outline->zoom.percent_limit)
-            add_row(outline, row, &name);
+            vec_push(&rows, {member ? ~row->values[member][value] : 0, .pointer = row});
+    sort_keyed(&rows, &scratch);
+    vec_each (row, &rows)
+        add_row(outline, row->pointer, &name);
 }
 
 void outline_toggle(struct outline *outline, size_t index, bool wholly)

@@ -25,6 +25,8 @@ struct outline_line {
 struct outline {
     const struct table_style *style;
     struct zoom zoom;
+    size_t
+        ranking_member; /* the event of a group that orders the rows; 0 keeps the table's order */
     bool shows_objects;
     bool opens_all;
     struct map choices; /* by id: whether the user opened or closed it */

@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "base/words.h"
 
+/* How long a live view waits for a key, in milliseconds. */
+#define LIVE_WAIT 100
+
 /* Other keys are their characters. */
 enum key {
     NO_KEY = 0, /* time has passed, or the terminal has a new size */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/browser/browser.h"
+#include "ui/browser/code_view.h"
 #include "ui/browser/list.h"
 #include "ui/browser/outline.h"
 #include "ui/color.h"
@@ -11,16 +12,11 @@ struct browser {
     struct screen screen;
     struct outline outline;
     struct list list;
+    struct code_viewer code;
     size_t table;
     bool hides_headings;
     struct text message; /* for the status line, until the next key */
 };
-
-static inline enum look look_of_percent(double percent)
-{
-    enum text_color color = percent_color(percent);
-    return color == COLOR_RED ? LOOK_HOT : color == COLOR_GREEN ? LOOK_WARM : LOOK_PLAIN;
-}
 
 /* NULL if nothing is listed. */
 static inline const struct outline_line *browser_line(const struct browser *browser)
