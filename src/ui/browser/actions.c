@@ -209,9 +209,11 @@ static void open_all(struct browser *browser, bool opens)
 {
     go_to_row(browser);
     const struct row *row = browser_line(browser) ? browser_line(browser)->row : NULL;
+    size_t from_top = browser->list.cursor - MIN(browser->list.cursor, browser->list.top);
     outline_open_all(&browser->outline, opens);
     for (browser->list.cursor = 0; browser_line(browser) && browser_line(browser)->row != row;)
         browser->list.cursor++;
+    browser->list.top = browser->list.cursor - MIN(browser->list.cursor, from_top);
 }
 
 static bool act_on_line(struct browser *browser, const struct outline_line *line, int key)
