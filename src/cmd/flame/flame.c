@@ -96,7 +96,9 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
     AUTO_TEXT out = {0};
     AUTO_WORDS notes = {0};
     make_title(invocation, settings, &shown, &title);
-    flame_input_judge(&shown, &notes);
+    if (settings->compares)
+        flame_input_judge(&baseline, true, &notes);
+    flame_input_judge(&shown, settings->compares, &notes);
     vec_each (line, &invocation->notices.lines)
         vec_push(&notes, alloc_string(*line));
     struct caption caption = {text_string(&title), shown.event, notes};

@@ -30,7 +30,7 @@ struct error *flame_input_read(struct flame_input *input, const struct flame_set
 void flame_input_free(struct flame_input *input);
 
 /* Adds how whole the input's stacks are, unless a notice has said so. */
-void flame_input_judge(const struct flame_input *input, words *notes);
+void flame_input_judge(const struct flame_input *input, bool names_file, words *notes);
 
 /* Records the invocation's command into `path`, and takes its exit status. */
 struct error *flame_record(struct invocation *invocation, const struct flame_settings *settings,

@@ -120,7 +120,7 @@ void flame_input_free(struct flame_input *input)
     analysis_close(&input->analysis);
 }
 
-void flame_input_judge(const struct flame_input *input, words *notes)
+void flame_input_judge(const struct flame_input *input, bool names_file, words *notes)
 {
     const struct stack_quality *quality = &input->analysis.session->quality;
     AUTO_TEXT complaint = {0};
@@ -128,7 +128,12 @@ void flame_input_judge(const struct flame_input *input, words *notes)
     u64 judged = 0;
     for (size_t verdict = 0; verdict < STACK_VERDICT_COUNT; verdict++)
         judged += quality->counts[verdict];
-    if (judged && !complaint.size)
-        vec_push(notes, alloc_format("%.1f%% of %" PRIu64 " user stacks are complete",
-                                     percent_of(quality->counts[STACK_COMPLETE], judged), judged));
+    if (!judged || (complaint.size && !names_file))
+        return;
+    AUTO_TEXT note = {0};
+    if (names_file)
+        text_format(&note, "%s: ", path_basename(reader_name(input->analysis.session->reader)));
+    text_format(&note, "%.1f%% of %" PRIu64 " user stacks are complete",
+                percent_of(quality->counts[STACK_COMPLETE], judged), judged);
+    vec_push(notes, text_take(&note));
 }
