@@ -1,4 +1,4 @@
-#include "export/flame.h"
+#include "export/flame_parts.h"
 
 #include "export/clean_text.h"
 
@@ -59,7 +59,7 @@ static u32 frame_of_site(struct flame *flame, const struct site *site)
 }
 
 /* Most nodes have one child, so only the later ones are in the hash table. */
-static u32 child_of(struct flame *flame, u32 parent, u32 frame)
+u32 flame_child(struct flame *flame, u32 parent, u32 frame)
 {
     u32 first = flame->nodes.items[parent].first_child, added = (u32)flame->nodes.count;
     struct flame_node node = {frame, parent};
@@ -79,14 +79,14 @@ static u32 child_of(struct flame *flame, u32 parent, u32 frame)
     return added;
 }
 
-static u32 base_of(struct flame *flame, const struct context *context)
+u32 flame_base(struct flame *flame, const struct context *context)
 {
     u32 node = 0;
     if (context->name && !flame->options.comparison)
-        node =
-            child_of(flame, node, find_frame(flame, context->name->final_text, "", FLAME_COMMAND));
+        node = flame_child(flame, node,
+                           find_frame(flame, context->name->final_text, "", FLAME_COMMAND));
     if (context->is_cut && !flame->options.names_only)
-        node = child_of(flame, node, find_frame(flame, "[callers missing]", "", FLAME_CUT));
+        node = flame_child(flame, node, find_frame(flame, "[callers missing]", "", FLAME_CUT));
     return node;
 }
 
@@ -108,29 +108,34 @@ static u32 descend(struct flame *flame, const u32 *frames, struct path *path, u3
     vec_extend(&path->nodes, depth);
     u32 node = shared ? path->nodes.items[shared - 1] : base;
     for (u32 at = shared; at < depth; at++)
-        node = path->nodes.items[at] = child_of(flame, node, frames[*(outermost - at)]);
+        node = path->nodes.items[at] = flame_child(flame, node, frames[*(outermost - at)]);
     *path = (struct path){base, depth, outermost, path->nodes};
     return node;
 }
 
-void flame_add(struct flame *flame, enum flame_side side, const struct profile *profile,
-               const struct event *event)
+void flame_begin_side(struct flame *flame, enum flame_side side, const struct profile *profile)
 {
     if (!flame->nodes.count)
         vec_push(&flame->nodes, {find_frame(flame, "all", "", FLAME_COMMAND)});
     flame->site_frames[side].count = flame->ends[side].count = 0;
     vec_each (site, &profile->sites)
         vec_push(&flame->site_frames[side], frame_of_site(flame, site));
+}
+
+void flame_add(struct flame *flame, enum flame_side side, const struct profile *profile,
+               const struct event *event)
+{
+    flame_begin_side(flame, side, profile);
     AUTO_FREE u32 *bases = alloc_array(u32, profile->contexts.count + 1); /* each plus 1 */
     struct path path = {0};
     vec_extend(&flame->ends[side], profile->stacks.count);
     for (size_t i = 0; i < profile->stacks.count; i++) {
         const struct counted_stack *stack = &profile->stacks.items[i];
         const struct context *context = &profile->contexts.items[stack->context];
-        if ((event && context->event != event) || profile->sites.items[stack->self].is_filtered)
+        if (!flame_takes(profile, stack, event))
             continue;
         if (!bases[stack->context])
-            bases[stack->context] = base_of(flame, context) + 1;
+            bases[stack->context] = flame_base(flame, context) + 1;
         flame->ends[side].items[i] =
             descend(flame, flame->site_frames[side].items, &path, bases[stack->context] - 1, stack);
     }

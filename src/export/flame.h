@@ -57,6 +57,13 @@ struct flame {
 /* With NULL for `event`, takes every event. */
 void flame_add(struct flame *flame, enum flame_side side, const struct profile *profile,
                const struct event *event);
+/*
+ * Far quicker, for a flame with one side and one profile. Branches under one part in `parts` may be
+ * counted as their callers' own, and `ends` is not filled.
+ */
+void flame_add_wide(struct flame *flame, const struct profile *profile, const struct event *event,
+                    u64 parts);
+
 void flame_finish(struct flame *flame);
 void flame_free(struct flame *flame);
 

@@ -7,8 +7,7 @@
 
 #define ROW_HEIGHT 17
 #define LINE_HEIGHT 18
-#define NOTE_WIDTH 150       /* in characters */
-#define NARROWEST_SHARE 5000 /* one part in this many is a quarter of a pixel */
+#define NOTE_WIDTH 150 /* in characters */
 #define NAMED_PERCENT 1.5
 
 struct picture {
@@ -164,7 +163,7 @@ void picture_draw(struct text *out, const struct flame *flame, const struct capt
     add_heading(&picture);
     text_format(&picture.body, "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\">\n",
                 picture.height);
-    struct flame_walk walk = {flame, flame_width(flame, 0) / NARROWEST_SHARE};
+    struct flame_walk walk = {flame, flame_width(flame, 0) / PICTURE_PARTS};
     u32 depth = 0;
     for (struct flame_step step; flame_walk_next(&walk, &step);) {
         add_frame(&picture, &step);

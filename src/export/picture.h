@@ -3,4 +3,7 @@
 
 #include "export/caption.h"
 
+/* A frame is drawn if it is one part in this many of the whole: about a quarter of a pixel. */
+#define PICTURE_PARTS 5000
+
 void picture_draw(struct text *out, const struct flame *flame, const struct caption *caption);

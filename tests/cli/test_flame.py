@@ -1,5 +1,6 @@
 """flame's folded form and picture, and its ways of getting a recording."""
 
+import collections
 import json
 import re
 from pathlib import Path
@@ -66,6 +67,22 @@ def test_totals_equal_those_of_report(sear, save, choice):
     assert sum(folded(sear, *choice).values()) == period > 0
     sear("flame", "-o", "out.svg", *choice)
     assert boxes("out.svg")[0][1].startswith(f"{samples} samples")
+
+
+def test_the_picture_has_every_frame_that_is_wide_enough(sear, save):
+    save(random_samples(9, 15000))
+    totals = collections.Counter()
+    for stack, period in folded(sear).items():
+        names = ("all", *stack.split(";"))
+        totals.update({names[:depth]: period // PERIOD for depth in range(1, len(names) + 1)})
+    sear("flame", "-o", "out.svg")
+    drawn = [
+        (name, int(re.search(r"(\d+) samples", text)[1])) for name, text, *_ in boxes("out.svg")
+    ]
+    wide = [(path[-1], count) for path, count in sorted(totals.items()) if count >= 3]
+    assert [box for box in drawn if box[0] != "[callers missing]"] == wide and len(wide) < len(
+        totals
+    )
 
 
 def test_a_command_is_recorded_unwound_and_drawn(sear, build, can_record):

@@ -85,7 +85,10 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
     AUTO_PROGRESS progress = {0};
     if (fd != STDOUT_FILENO)
         progress_start(&progress, "drawing", NULL, 0);
-    flame_add(&flame, SIDE_SHOWN, &shown.profile, shown.event);
+    if (settings->form == FORM_PICTURE && !settings->compares)
+        flame_add_wide(&flame, &shown.profile, shown.event, PICTURE_PARTS);
+    else
+        flame_add(&flame, SIDE_SHOWN, &shown.profile, shown.event);
     flame_finish(&flame);
     if (flame.nodes.count == 1)
         return error_new("no samples pass the filters");
