@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import recordings
 from harness.model import Contest, Measurement, Row, Setup, Unavailable
 
-DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=200000"]
+DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=20000"]
 
 
 def time_dd(command: Sequence[str]) -> Measurement:

@@ -125,7 +125,7 @@ struct error *analysis_open(struct analysis *analysis, const struct analysis_set
     struct itrace_options itrace;
     TRY(itrace_parse(&itrace, settings->itrace, settings->itrace_use));
     itrace.tracks_depth = settings->wants_call_depth;
-    itrace.counts_cycles = settings->wants_cycle_counts;
+    itrace.counts_cycles = settings->wants_cycle_counts || settings->dlfilter;
     options.itrace = settings->no_itrace || analysis->dump ? NULL : &itrace;
     if (settings->dlfilter)
         TRY(dlfilter_open(settings->dlfilter, (char **)settings->dlfilter_arguments,

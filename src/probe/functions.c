@@ -116,6 +116,29 @@ void instances_at(const struct binary *binary, u64 address, instance_list *found
     walk_units(&(struct walk){binary, .address = address, .found = found});
 }
 
+static void add_inlined_calls(Dwarf_Die *parent, Dwarf_Files *files, const char *source, int depth,
+                              statement_list *found)
+{
+    Dwarf_Die die;
+    for (int done = dwarf_child(parent, &die); !done && depth < DEEPEST_NESTING;
+         done = dwarf_siblingof(&die, &die)) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word file, line;
+        struct statement call = {.is_call = true};
+        if (!dwarf_formudata(dwarf_attr(&die, DW_AT_call_file, &attribute), &file) &&
+            !dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &line) &&
+            dwarf_tag(&die) == DW_TAG_inlined_subroutine && find_entry(&die, &call.address)) {
+            call.path = dwarf_filesrc(files, file, NULL, NULL);
+            call.line = (u32)line;
+            if (!dwarf_formudata(dwarf_attr(&die, DW_AT_call_column, &attribute), &line))
+                call.column = (u32)line;
+        }
+        if (source_path_matches(call.path, source))
+            vec_push(found, call);
+        add_inlined_calls(&die, files, source, depth + 1, found);
+    }
+}
+
 static void statements_of_unit(Dwarf_Die *unit, const char *source, Dwarf_Die *holder,
                                statement_list *found)
 {
@@ -124,6 +147,7 @@ static void statements_of_unit(Dwarf_Die *unit, const char *source, Dwarf_Die *h
     if (dwarf_getsrclines(unit, &rows, &count))
         return;
     struct statement before = {0};
+    size_t known = found->count;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, i);
         struct statement statement = {.path = dwarf_linesrc(row, NULL, NULL)};
@@ -145,6 +169,9 @@ static void statements_of_unit(Dwarf_Die *unit, const char *source, Dwarf_Die *h
             (!holder || dwarf_haspc(holder, statement.address) > 0))
             vec_push(found, statement);
     }
+    Dwarf_Files *files;
+    if (found->count > known && !dwarf_getsrcfiles(unit, &files, NULL))
+        add_inlined_calls(holder ? holder : unit, files, source, 0, found);
 }
 
 void statements_of_instance(struct instance *instance, statement_list *found)

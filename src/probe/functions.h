@@ -29,12 +29,13 @@ struct statement {
     const char *path;
     u32 line, column;
     bool ends_prologue;
+    bool is_call;        /* the start of an inlined call, whose line may have no row of its own */
     bool continues_line; /* the statement before it in memory is on the same line */
 };
 
 typedef VEC(struct statement) statement_list;
 
-/* Each appends by address, unit after unit. The first leaves out other functions' lines. */
+/* For each unit, these append rows by address, then calls. The first keeps to its own lines. */
 void statements_of_instance(struct instance *instance, statement_list *found);
 void statements_of_source(const struct binary *binary, const char *source, statement_list *found);
 

@@ -66,7 +66,9 @@ static void add_line(struct search *search, const statement_list *statements, u3
         if (statement->line != line)
             continue;
         first = first ? first : statement;
-        if (statement != first && (statement->column != first->column || statement->continues_line))
+        if (statement != first &&
+            (statement->column != first->column || statement->continues_line ||
+             statement->is_call != first->is_call))
             continue;
         if (scope)
             add_site(search, statement->address, scope->name, scope);
@@ -252,7 +254,7 @@ bool site_skip_prologue(struct site *site)
     AUTO_VEC statement_list statements = {0};
     statements_of_instance(scope, &statements);
     vec_each (statement, &statements) {
-        if (statement->address <= scope->entry)
+        if (statement->address <= scope->entry || statement->is_call)
             continue;
         bool is_past = statement->ends_prologue || statement->line != statements.items[0].line;
         if (is_past || site->address == scope->entry)

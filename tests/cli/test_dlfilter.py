@@ -41,7 +41,12 @@ def test_a_filter_sees_and_prints_what_it_does_under_perf(sear, perf, spin, list
     def run(tool):
         text = tool("script", "-i", spin, *FIELDS, "--dlfilter", listing, *choice).stdout
         # Which libraries have debug files, and so symbols, depends on how perf was built.
-        return [w for w in lines(text) if w[0] not in ("ip", "addr") or w[4].endswith("/spin")]
+        # perf also stretches a data symbol that has no size further than its section.
+        return [
+            words
+            for words in lines(text)
+            if words[0] not in ("ip", "addr") or (words[4].endswith("/spin") and words[1][0] != "_")
+        ]
 
     ours = run(sear)
     assert ours == run(perf)
@@ -102,7 +107,7 @@ def test_the_examples_run_alike_under_perf(sear, perf, spin, name, argument):
     assert 0 < len(ours) < len(lines(sear("script", "-i", spin, *FIELDS).stdout))
 
 
-@pytest.mark.parametrize("command", [("report", "--stdio"), ("flame", "--folded", "-o", "-")])
+@pytest.mark.parametrize("command", [("report", "--stdio"), ("flame", "-o", "-")])
 def test_other_commands_take_a_filter(sear, spin, command):
     text = sear(*command, "-i", spin, "--dlfilter=dlfilter-under.so", "--dlarg=warm").stdout
     assert re.search(r"\bwarm\b", text) and not re.search(r"\bhot\b", text)

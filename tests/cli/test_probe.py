@@ -22,6 +22,7 @@ def line_of(code):
 
 
 TURNOVER = line_of("turnover +=") - line_of("int sell(")
+RETURN = line_of("return total") - line_of("int sell(")
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def hits(sear, events, program):
         ("-O0", "g:e=sell%return $retval"),
         ("-O0", "sell $params"),
         ("-O0", "note amount"),
-        ("-O0", f"sell:{TURNOVER} total item->next->price who=buyer:string item->code:string"),
+        ("-O0", f"sell:{RETURN} total item->next->price who=buyer:string item->code:string"),
         ("-O2", "sell count:u16 item->price %ax"),
     ],
 )
@@ -100,12 +101,12 @@ def test_a_marker_has_its_arguments_and_its_semaphore(sear, build, group):
 
 def test_each_tool_sees_the_others_probes(sear, perf, program, group):
     perf = with_own_mounts(perf)
-    perf("probe", "-x", program, "-a", f"{group}:theirs=sell:{TURNOVER} total")
+    perf("probe", "-x", program, "-a", f"{group}:theirs=sell:{RETURN} total")
     sear("probe", "-x", program, "-a", f"{group}:ours=sell%return")
     listing = sear("probe", "-l", f"{group}:*").stdout
     names = [line.split()[0] for line in listing.splitlines()]
     assert names == [f"{group}:ours__return", f"{group}:theirs"]
-    assert re.search(rf"\(on sell:{TURNOVER}@\S*probed.c in {program} with total\)", listing)
+    assert re.search(rf"\(on sell:{RETURN}@\S*probed.c in {program} with total\)", listing)
     assert re.findall(rf"{group}:\w+", perf("probe", "-l", f"{group}:*").stdout) == names
     perf("probe", "-d", f"{group}:ours*")
     sear("probe", "-d", f"{group}:theirs")

@@ -44,7 +44,7 @@ def test_arguments_and_results(sear, program):
     assert "rt_sigaction(sig: USR1, " in shown and "exit_group() = ?" in shown
     assert len(re.findall(r"wait4.* = \d+ \(calling\)", shown)) == 5
     if kernel_copies_strings(sear, program):
-        assert r'"/nowhere/a\"\x1b[2J"' in shown
+        assert r'"/nowhere/a\".[2J"' in shown
 
 
 def test_summary_counts_are_straces(sear, program):
