@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/range_index.h"
+#include "object/debug_sections.h"
+#include "object/line_table.h"
 
 #include <dwarf.h>
 
@@ -28,11 +30,14 @@ struct unit {
     bool indexed;
     VEC(struct function) functions;
     range_index function_ranges;
+    bool tried_lines;
+    struct line_table *lines; /* NULL where libdw has to read them */
 };
 
 struct debug_info {
     VEC(struct unit) units;
     range_index unit_ranges;
+    struct line_sections line_sections;
     struct map full_paths;
     struct arena arena;
 };
@@ -48,9 +53,12 @@ static bool add_ranges(range_index *index, Dwarf_Die *die, size_t value)
     return index->count > before;
 }
 
-struct debug_info *debug_info_new(Dwarf *dwarf)
+struct debug_info *debug_info_new(Dwarf *dwarf, const struct elf_file *file)
 {
     struct debug_info *info = alloc_one(struct debug_info);
+    info->line_sections = (struct line_sections){debug_section_bytes(file, ".debug_line"),
+                                                 debug_section_bytes(file, ".debug_str"),
+                                                 debug_section_bytes(file, ".debug_line_str")};
     Dwarf_Die die;
     /* Not from .debug_aranges: clang and rustc leave it out, and a mixed program has half of one.
      */
@@ -72,6 +80,8 @@ void debug_info_free(struct debug_info *info)
         }
         vec_free(&unit->functions);
         vec_free(&unit->function_ranges);
+        if (unit->lines)
+            line_table_free(unit->lines);
     }
     vec_free(&info->units);
     vec_free(&info->unit_ranges);
@@ -196,9 +206,26 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
     return slot->pointer;
 }
 
+static struct line_table *lines_of(struct debug_info *info, struct unit *unit)
+{
+    if (unit->tried_lines)
+        return unit->lines;
+    unit->tried_lines = true;
+    struct line_table table = {0};
+    if (dwarf_hasattr(&unit->die, DW_AT_stmt_list) &&
+        line_table_read(&table, &info->line_sections, number_attribute(&unit->die, DW_AT_stmt_list),
+                        string_attribute(&unit->die, DW_AT_comp_dir)))
+        unit->lines = arena_copy(&info->arena, &table, sizeof(table));
+    else
+        line_table_free(&table);
+    return unit->lines;
+}
+
 bool debug_info_can_read(struct debug_info *info, u64 address, bool needs_lines)
 {
     struct unit *unit = needs_lines ? unit_at(info, address) : NULL;
+    if (unit && lines_of(info, unit))
+        return true;
     Dwarf_Lines *lines;
     size_t count;
     return unit ? !dwarf_getsrclines(&unit->die, &lines, &count) : info->units.count != 0;
@@ -207,6 +234,10 @@ bool debug_info_can_read(struct debug_info *info, u64 address, bool needs_lines)
 struct source_line debug_info_line(struct debug_info *info, u64 address)
 {
     struct unit *unit = unit_at(info, address);
+    if (unit && lines_of(info, unit)) {
+        struct source_line found = line_table_find(unit->lines, address);
+        return (struct source_line){full_path(info, unit, found.path), found.line};
+    }
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
     int line;
     if (!row || dwarf_lineno(row, &line))
@@ -224,11 +255,12 @@ static const char *scope_name(struct scope *scope)
 
 static struct source_line call_site(struct debug_info *info, struct unit *unit, struct scope *scope)
 {
-    Dwarf_Files *files;
-    if (dwarf_getsrcfiles(&unit->die, &files, NULL))
+    Dwarf_Files *files = NULL;
+    if (!lines_of(info, unit) && dwarf_getsrcfiles(&unit->die, &files, NULL))
         return (struct source_line){0};
+    Dwarf_Word file = number_attribute(&scope->die, DW_AT_call_file);
     const char *path =
-        dwarf_filesrc(files, number_attribute(&scope->die, DW_AT_call_file), NULL, NULL);
+        unit->lines ? line_table_path(unit->lines, file) : dwarf_filesrc(files, file, NULL, NULL);
     return (struct source_line){full_path(info, unit, path),
                                 (u32)number_attribute(&scope->die, DW_AT_call_line)};
 }

@@ -23,8 +23,10 @@ typedef VEC(struct inlined_call) inlined_calls;
 
 struct debug_info;
 
-/* `dwarf` stays the caller's. */
-struct debug_info *debug_info_new(Dwarf *dwarf);
+struct elf_file;
+
+/* `dwarf`, and the file that it was opened from, stay the caller's. */
+struct debug_info *debug_info_new(Dwarf *dwarf, const struct elf_file *file);
 void debug_info_free(struct debug_info *info);
 
 /* False if libdw can make nothing of the file, or of the line table that covers the address. */

@@ -1,6 +1,7 @@
 #include "object/source_lines.h"
 
 #include "object/bpf_object.h"
+#include "object/debug_sections.h"
 #include "object/jit_object.h"
 #include "object/search.h"
 
@@ -39,11 +40,12 @@ void source_lines_open(struct object *object)
     /* A module's DWARF would need its relocations applied first. */
     if (!file || file->header.e_type == ET_REL)
         return;
+    debug_sections_unpack(file, &object->arena);
     object->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (object->dwarf && !attach_shared_dwarf(object, file))
         return;
     if (object->dwarf)
-        object->debug_info = debug_info_new(object->dwarf);
+        object->debug_info = debug_info_new(object->dwarf, file);
     if (elf_file_has_dwarf(file))
         object->dwarf_file = file;
 }

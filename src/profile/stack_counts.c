@@ -1,5 +1,8 @@
 #include "profile/stack_counts.h"
 
+#define BATCH 64
+#define CACHED_STACKS 4096
+
 struct stack_slot {
     u32 hash;
     u32 number; /* the index of a stack, plus 1 */
@@ -48,17 +51,43 @@ static inline void count(struct stack_counts *counts, const struct counted_stack
     }
 }
 
+static inline u32 hash_of_lone(const struct counted_stack *stack)
+{
+    return (u32)hash_pair((u64)stack->context << 32 | stack->self, 0);
+}
+
+static void count_batch(struct stack_counts *counts)
+{
+    vec_each (stack, &counts->batch) {
+        u32 number = counts->slots[hash_of_lone(stack) & (counts->capacity - 1)].number;
+        if (number)
+            prefetch((uintptr_t)&counts->stacks.items[number - 1].self);
+    }
+    vec_each (stack, &counts->batch)
+        count(counts, stack, hash_of_lone(stack));
+    counts->batch.count = 0;
+}
+
+static inline void add_lone(struct stack_counts *counts, const struct counted_stack *stack)
+{
+    u32 hash = hash_of_lone(stack);
+    if (counts->stacks.count < CACHED_STACKS)
+        return count(counts, stack, hash);
+    prefetch((uintptr_t)(&counts->slots[hash & (counts->capacity - 1)]));
+    vec_push(&counts->batch, *stack);
+    if (counts->batch.count == BATCH)
+        count_batch(counts);
+}
+
 void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
                       u64 period)
 {
     if (UNLIKELY(counts->stacks.count * 2 >= counts->capacity))
         grow(counts);
     struct counted_stack stack = {sites->items, (u32)sites->count, context, self, {period, 1}};
+    if (!stack.depth)
+        return add_lone(counts, &stack);
     u64 head = (u64)context << 32 | self;
-    if (!stack.depth) {
-        count(counts, &stack, (u32)hash_pair(head, 0));
-        return;
-    }
     u32 hash = (u32)hash_pair(head, hash_bytes(stack.sites, stack.depth * sizeof(u32)));
     prefetch((uintptr_t)(&counts->slots[hash & (counts->capacity - 1)]));
     if (counts->waiting.depth)
@@ -74,6 +103,8 @@ void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u
 {
     if (counts->waiting.depth)
         count(counts, &counts->waiting, counts->waiting_hash);
+    count_batch(counts);
+    vec_free(&counts->batch);
     vec_reserve(&profile->stacks, counts->stacks.count);
     vec_each (stack, &counts->stacks) {
         stack->context += first_context;

@@ -13,6 +13,9 @@ struct stack_counts {
     struct counted_stack waiting;
     u32_vec waiting_sites;
     u32 waiting_hash;
+
+    /* Once the table outgrows the cache, samples without a chain wait in batches. */
+    VEC(struct counted_stack) batch;
 };
 
 /* The stack's sites are those of `sites`, which comes back empty. */

@@ -1,5 +1,6 @@
 """The three readers of source lines. SEAR_TEST_PROGRAM names another program to compare on."""
 
+import collections
 import os
 import random
 import re
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.annotate import functions, sampled_at
-from support.perfdata import USUAL_FIELDS, Event, Sample
+from support.output import rows
+from support.perfdata import USUAL_FIELDS, Event, Recording, Sample
 from support.tools import Tool, require
 
 SCRIPT = ("script", "-F", "ip,sym,srcline", "--inline", "--no-demangle")
@@ -48,6 +50,25 @@ def test_readers_agree(sear, build, style):
     assert not different, (len(different), different[:3])
 
 
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("gcc", "-gdwarf-2"),
+        ("gcc", "-gdwarf-4 -gz"),
+        ("gcc", "-gdwarf-5 -gz -ffunction-sections -Wl,--gc-sections"),
+        ("gcc", "-gdwarf-5 -gz=zlib-gnu"),
+        ("clang", "-gdwarf-5"),
+        ("clang", "-gdwarf-5 -gdwarf64"),
+    ],
+)
+def test_every_form_of_line_table(sear, build, compiler, flags):
+    program = build("tree.c", "-O2", "-g", "-pthread", *flags.split(), compiler=compiler)
+    sample_everywhere(program, 1000)
+    ours = chains(sear, "--full-source-path", "--addr2line-style", "builtin")
+    assert len({chain[0][1] for chain in ours}) > 15 and max(map(len, ours)) > 2
+    assert ours == chains(sear, "--full-source-path", "--addr2line-style", "llvm")
+
+
 def test_a_template_has_the_lines_of_the_copy_that_was_kept(sear):
     template = "template <int n> int twice(int x) { return x * n; }\n"
     Path("kept.cpp").write_text(template + "int main() { return twice<2>(0); }")
@@ -79,3 +100,14 @@ def test_a_chosen_reader_must_be_there(sear, build):
     absent = {"SEAR_LLVM_SHIM": "/absent", "PATH": "/absent"}
     assert "llvm-dev" in sear("report", "--addr2line-style=llvm", env=absent, status=1).stderr
     assert "binutils" in sear("report", "--addr2line-style=addr2line", env=absent, status=1).stderr
+
+
+def test_each_of_very_many_places_is_counted(sear):
+    """Enough of them that the counts are added in batches."""
+    generator = random.Random(7)
+    addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
+    recording = Recording()
+    for address in addresses:
+        recording.sample(address)
+    report = sear("report", "--stdio", "-n", "-s", "sym", "-i", recording.save()).stdout
+    assert {int(row[-1], 16): int(row[1]) for row in rows(report)} == collections.Counter(addresses)
