@@ -107,7 +107,7 @@ def test_each_tool_sees_the_others_probes(sear, perf, program, group):
     names = [line.split()[0] for line in listing.splitlines()]
     assert names == [f"{group}:ours__return", f"{group}:theirs"]
     assert re.search(rf"\(on sell:{RETURN}@\S*probed.c in {program} with total\)", listing)
-    assert re.findall(rf"{group}:\w+", perf("probe", "-l", f"{group}:*").stdout) == names
+    assert sorted(re.findall(rf"{group}:\w+", perf("probe", "-l", f"{group}:*").stdout)) == names
     perf("probe", "-d", f"{group}:ours*")
     sear("probe", "-d", f"{group}:theirs")
     assert sear("probe", "-l", f"{group}:*").stdout == ""
