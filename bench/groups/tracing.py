@@ -17,7 +17,9 @@ def time_dd(command: Sequence[str]) -> Measurement:
     if os.geteuid():
         raise Unavailable("tracing takes root")
     words = ["unshare", "-m", "env", "LC_ALL=C", *command]
-    result = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     seconds = re.search(r"copied, (\S+) s", result.stderr)
     if not seconds:
         raise Unavailable(f"{command[0]} cannot trace: {result.stderr.strip()[-200:]}")

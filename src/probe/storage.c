@@ -63,9 +63,8 @@ static bool read_frame_base(const struct locator *locator, struct storage *stora
     if (operations->atom != DW_OP_call_frame_cfa)
         return read_register(locator, operations, storage);
     Dwarf_CFI *own = dwarf_getcfi_elf(locator->binary->image->elf);
-    bool found =
-        read_call_frame(locator, own, storage) ||
-        read_call_frame(locator, dwarf_getcfi(binary_dwarf(locator->binary)), storage);
+    bool found = read_call_frame(locator, own, storage) ||
+                 read_call_frame(locator, dwarf_getcfi(binary_dwarf(locator->binary)), storage);
     dwarf_cfi_end(own);
     return found;
 }

@@ -92,11 +92,19 @@ def test_perfs_cycle_filter_on_a_trace(sear, perf, build):
     fields = "pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period"
     words = ("script", "--ns", "--itrace=bep", "-F", fields, "--dlfilter", cycles)
 
-    def counts(tool):
-        return [w[:2] for w in lines(tool(*words).stdout) if any("branches" in x for x in w)]
+    def totals(tool):
+        return [int(w[0]) for w in lines(tool(*words).stdout) if any("branches" in x for x in w)]
 
-    ours = counts(sear)
-    assert ours == counts(perf) and int(ours[-1][0]) > 0
+    ours, theirs = totals(sear), totals(perf)
+    steps = re.findall(r"IPC: \S+ \(\d+/(\d+)\)", sear("script", "--itrace=b", "-F+ipc").stdout)
+    # The two decoders may give a stretch of cycles to different branches.
+    assert len(ours) == len(theirs) and ours[-1] == pytest.approx(theirs[-1], rel=0.01)
+    assert ours[-1] == sum(map(int, steps)) > 0
+
+
+def test_perfs_cycle_filter_on_samples(sear, perf, spin):
+    words = ("script", "-i", spin, *FIELDS, "--dlfilter", perfs_filter("dlfilter-show-cycles.so"))
+    assert lines(sear(*words).stdout) == lines(perf(*words).stdout) != []
 
 
 @pytest.mark.parametrize("name, argument", [("under", "w[a]rm"), ("gaps", "0.2")])

@@ -142,7 +142,9 @@ def test_showing_functions_lines_and_variables(sear, program):
 
 def test_every_numbered_line_can_be_probed(sear, build):
     program = build("probed.c", "-O2", "-g")
-    numbers = re.findall(r"^ {5}([ \d]\d)  ", sear("probe", "-x", program, "-L", "main").stdout, re.M)
+    numbers = re.findall(
+        r"^ {5}([ \d]\d)  ", sear("probe", "-x", program, "-L", "main").stdout, re.M
+    )
     assert len(numbers) > 5
     for number in random.Random(1).sample(numbers, 5):
         assert sear("probe", "-x", program, "-D", f"main:{int(number)}").stdout.startswith("p:")
@@ -150,7 +152,11 @@ def test_every_numbered_line_can_be_probed(sear, build):
 
 def test_cpp_names(sear, build):
     program = build("sorting.cpp", "-O0", "-g")
-    name = next(n for n in sear("probe", "-x", program, "-F").stdout.split("\n") if re.fullmatch(r"\w+(::\w+)+", n))
+    name = next(
+        n
+        for n in sear("probe", "-x", program, "-F").stdout.split("\n")
+        if re.fullmatch(r"\w+(::\w+)+", n)
+    )
     assert re.match(r"p:probe_sorting/\w+ ", sear("probe", "-x", program, "-D", name).stdout)
 
 
@@ -226,7 +232,9 @@ def test_the_walk_from_a_filters_functions_to_their_stacks(sear, group):
     sear("probe", "-x", plugin, *(f"--add={group}:{name}={name}" for name in entry_points))
     assert re.findall(r"\(on (\w+)", sear("probe", "-l", f"{group}:*").stdout) == entry_points
 
-    result = sear("trace", "-o", "out", "-e", f"{group}:*/max-stack=10/", *sear.command, "test", "dlfilter")
+    result = sear(
+        "trace", "-o", "out", "-e", f"{group}:*/max-stack=10/", *sear.command, "test", "dlfilter"
+    )
     assert re.search("dlfilter C API +: Ok", result.stderr)
     events = re.findall(r":(\w+)\(.*\n((?: {39}.*\n)*)", pathlib.Path("out").read_text())
     assert sorted({name for name, _ in events}) == entry_points

@@ -21,9 +21,13 @@ def program(sear, build):
     return build("calling.c", "-O1", "-g", "-w")
 
 
+def read(path):
+    return pathlib.Path(path).read_text()
+
+
 def trace(sear, *words):
     sear("trace", "-o", "out", *words)
-    return pathlib.Path("out").read_text()
+    return read("out")
 
 
 def calls(text):
@@ -51,11 +55,13 @@ def test_summary_counts_are_straces(sear, program):
     command = ("sh", "-c", f"{program}; ls -lR /usr/include/linux >/dev/null")
     if Tool(require("strace"))("-f", "-c", "-o", "counts", *command, status=None).returncode:
         pytest.skip("strace does not work here")
-    rows = re.findall(r"^ *[\d.]+ +[\d.]+ +\d+ +(\d+) +(\d*) *(\w+)$", open("counts").read(), re.M)
+    rows = re.findall(r"^ *[\d.]+ +[\d.]+ +\d+ +(\d+) +(\d*) *(\w+)$", read("counts"), re.M)
     theirs = {name: [int(count), int(errors or 0)] for count, errors, name in rows}
     del theirs["total"]
     ours = collections.defaultdict(lambda: [0, 0])
-    for name, count, errors in re.findall(r"^   (\w+) +(\d+) +(\d+) ", trace(sear, "-s", *command), re.M):
+    for name, count, errors in re.findall(
+        r"^   (\w+) +(\d+) +(\d+) ", trace(sear, "-s", *command), re.M
+    ):
         ours[name] = [ours[name][0] + int(count), ours[name][1] + int(errors)]
     assert ours == theirs and ours["rt_sigreturn"][0] > 0
 
@@ -71,7 +77,9 @@ def test_a_recording_reads_as_in_perf(sear, perf, program):
     def outline(text):
         """Each line to the name of its call, its result, and the rows of the summary."""
         heads = re.findall(r"^(.*ms\): )\S*?/?\d* ?(\w+)\(.* = (.*)", text, re.M)
-        return [(h[0][11:], h[1], h[2].split()[0]) for h in heads], sorted(re.findall(r"^   \w+ .*[1-9].*%$", text, re.M))
+        return [(h[0][11:], h[1], h[2].split()[0]) for h in heads], sorted(
+            re.findall(r"^   \w+ .*[1-9].*%$", text, re.M)
+        )
 
     assert outline(ours) == outline(theirs.stderr) and len(outline(ours)[0]) > 20
 
@@ -94,7 +102,9 @@ def test_choosing_calls(sear, program):
     assert names("-e", "ch*,write") == {"chdir", "write"}
     assert {"write", "mmap"} & names("-e", "!mmap,close") == {"write"}
     assert {"chdir", "write"} & names("-e", "file") == {"chdir"}
-    assert "clock_nanosleep" in names("--duration", "140") and "dup" not in names("--duration", "140")
+    assert "clock_nanosleep" in names("--duration", "140") and "dup" not in names(
+        "--duration", "140"
+    )
     failures = calls(trace(sear, "--failure", program))
     assert failures and all("= -1 E" in call for call in failures)
     assert "did you mean" in sear("trace", "-e", "opnat", program, status=1).stderr
@@ -118,19 +128,23 @@ def test_attaching_shows_calls_as_they_happen(sear, program):
     with running(Tool(program), "wait") as target:
         words = ("trace", "-o", "out", "-e", "*access*", "-p", target.pid)
         with running(sear, *words, stderr=subprocess.PIPE, text=True) as tracer:
-            wait_until(lambda: os.path.exists("out") and "x" * 100 + '"?' in open("out").read())
+            wait_until(lambda: os.path.exists("out") and "x" * 100 + '"?' in read("out"))
             tracer.terminate()
             assert "marked ?" in tracer.communicate(timeout=30)[1] and tracer.returncode == 0
 
 
 def test_max_events_ends_the_workload(sear, program):
-    assert len(trace(sear, "--max-events", "3", "-e", "*access*", program, "wait").splitlines()) == 3
+    assert (
+        len(trace(sear, "--max-events", "3", "-e", "*access*", program, "wait").splitlines()) == 3
+    )
     assert len(trace(sear, "--max-events", "1", program).splitlines()) == 1
     assert len(pathlib.Path("out.old").read_text().splitlines()) == 3
 
 
 def test_the_whole_machine_leaves_sear_out(sear, program):
     # The shell's parent is sear.
-    text = trace(sear, "-a", "-s", "-e", "read,write,chdir", "sh", "-c", f"echo $PPID >pid; {program} child")
+    text = trace(
+        sear, "-a", "-s", "-e", "read,write,chdir", "sh", "-c", f"echo $PPID >pid; {program} child"
+    )
     assert re.search(r" calling \(\d+\)", text)
     assert f"({pathlib.Path('pid').read_text().strip()})" not in text

@@ -10,5 +10,7 @@ def seeds():
         output = Path(folder) / "probed"
         for level in ("-O0", "-O2"):
             small = ["-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code"]
-            subprocess.run(["gcc", "-g", level, *small, PROGRAMS / "probed.c", "-o", output], check=True)
+            subprocess.run(
+                ["gcc", "-g", level, *small, PROGRAMS / "probed.c", "-o", output], check=True
+            )
             yield output.read_bytes()

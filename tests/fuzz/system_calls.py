@@ -17,7 +17,9 @@ def describe(number, name):
 
 def seeds():
     numbered = list(enumerate(FORMATS, 1))
-    events = [Event(f"raw_syscalls:{name}", 2, n, USUAL_FIELDS | Sample.RAW, n) for n, name in numbered]
+    events = [
+        Event(f"raw_syscalls:{name}", 2, n, USUAL_FIELDS | Sample.RAW, n) for n, name in numbered
+    ]
     recording = Recording(events)
     formats = (describe(*pair) for pair in numbered)
     recording.features[Feature.TRACING_DATA] = tracing_data("raw_syscalls", *formats)

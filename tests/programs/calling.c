@@ -21,8 +21,8 @@ int main(int argc, char **argv)
     char path[256] = "/nowhere/";
     if (argc > 1 && strcmp(argv[1], "wait") == 0) {
         memset(path + strlen(path), 'x', 100);
-        for (;; usleep(20000))
-            access(path, F_OK);
+        while (access(path, F_OK))
+            usleep(20000);
     }
     if (argc > 1)
         return in_child() != 1;
@@ -30,7 +30,8 @@ int main(int argc, char **argv)
     if (write(dup(fd), "hello", 5) != 5)
         return 1;
     strcat(path, "a\"\033[2J");
-    access(path, R_OK | W_OK);
+    if (!access(path, R_OK | W_OK))
+        return 1;
     signal(SIGUSR1, ignore);
     raise(SIGUSR1);
     usleep(150000);

@@ -68,12 +68,13 @@ static struct error *trace_file(struct tracer *tracer, struct invocation *invoca
     TRY(analysis_open(&analysis, &chosen, &invocation->notices));
     tracer->analysis = &analysis;
     tracer->shows_threads = true;
-    TRY(follow(tracer, &invocation->notices));
-    if (!tracer->event_count)
+    struct error *error = follow(tracer, &invocation->notices);
+    tracer->analysis = NULL;
+    if (!error && !tracer->event_count)
         notices_add(&invocation->notices,
                     "%s has no such events; 'sear trace record' records system calls",
                     chosen.input);
-    return NULL;
+    return error;
 }
 
 static void learn_descriptors(struct tracer *tracer)
@@ -110,6 +111,8 @@ static struct error *trace_live(struct tracer *tracer, struct trace_settings *se
     if (tracer->follows_descriptors)
         learn_descriptors(tracer);
     struct error *error = follow(tracer, &invocation->notices);
+    tracer->analysis = NULL;
+    tracer->live = NULL;
     return error_first(live_finish(&live), error);
 }
 
