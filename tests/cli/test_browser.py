@@ -142,7 +142,8 @@ def test_names_stay_text_and_colour_can_be_refused(sear, save, no_color):
 @pytest.mark.parametrize("options", [(), ("-s", "pid"), ("-g", "fractal,5,callee", "-s", "sym")])
 def test_random_keys_do_no_harm(sear, save, options):
     save(random_samples(1))
-    keys = "Up Down Down Left Right NPage PPage Home End Tab BTab Enter Enter + e E C a t d k F H V m / L 5 w i"
+    keys = "Up Down Down Left Right NPage PPage Home End Tab BTab Enter Enter + "
+    keys += "e E C a t d k F H V m / L 5 w i c 1 O J f l s [ ]"
     with terminal(*sear.words("report", *options), width=60, height=12) as user:
         user.until("Samples")
         user.press(*random.Random(len(options)).choices(keys.split(), k=400))

@@ -44,7 +44,11 @@ def test_the_browser_follows_a_process_and_keeps_calls_open(sear, busy):
 
 def test_text_ends_with_the_process_and_memory_stays_level(sear, busy):
     arguments = ("top", *USER_CLOCK, "-p", busy.pid, "-d", 0.1, "-E", 1, "-n", "-g")
-    options = {"stdout": subprocess.PIPE, "text": True, "env": {"ASAN_OPTIONS": "quarantine_size_mb=0"}}
+    options = {
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "env": {"ASAN_OPTIONS": "quarantine_size_mb=0"},
+    }
     with running(sear, *arguments, **options) as top:
         sizes, rows = [], []
         for line in top.stdout:
@@ -86,7 +90,9 @@ def test_text_on_a_terminal_leaves_with_q(sear, busy):
 
 def test_the_whole_machine_is_the_default_and_a_signal_ends_it(sear, busy):
     arguments = ("top", *USER_CLOCK, "-d", 0.2, "-F", 500, "--comms", "restless", "-s", "pid,sym")
-    with running(sear, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as top:
+    with running(
+        sear, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as top:
         found = any(f"{busy.pid}:restless" in line for line in top.stdout)
         top.terminate()
         complaint = top.communicate()[1]
