@@ -70,7 +70,7 @@ struct recorder {
     /* For the summary. */
     u64 wakeups;
     struct writer_sizes sizes;
-    int stop_signal; /* or 0 */
+    _Atomic int stop_signal; /* or 0; a live command reads it from another thread */
 };
 
 /* Must be closed even if this fails. */
