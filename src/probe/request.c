@@ -71,7 +71,7 @@ static struct error *parse_suffixes(struct probe_request *request, const char *a
     }
     if (positions > 1)
         return error_new("a place has only one of +OFFSET, %%return, :LINE and ;PATTERN");
-    if (!request->function && !request->line && !request->pattern)
+    if (!request->function && (!request->source || (!request->line && !request->pattern)))
         return error_new("a place is a function, or a source file with :LINE or ;PATTERN");
     return NULL;
 }

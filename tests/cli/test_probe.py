@@ -173,6 +173,7 @@ def test_cpp_names(sear, build):
         ("sell+99999", "outside sell"),
         ("sell:1000", "no statement"),
         ("a-b=sell", "cannot name"),
+        (":3", "a place is a function"),
     ],
 )
 def test_mistakes_are_explained(sear, program, probe, complaint):
