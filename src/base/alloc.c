@@ -3,7 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE (2 * MIB)
 
 static void *checked(void *memory)
 {
@@ -23,10 +26,20 @@ void *alloc_resize(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, count ? count : 1, size));
 }
 
+void *alloc_large(size_t size)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, MAX(size, 1)))
+        return NULL;
+    if (size >= HUGE_PAGE)
+        madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *alloc_table(size_t size)
 {
     /* With calloc, a page that is read first takes two faults, and the second stops every core. */
-    return memset(checked(aligned_alloc(CACHE_LINE, ALIGN_UP(MAX(size, 1), CACHE_LINE))), 0, size);
+    return memset(checked(alloc_large(size)), 0, size);
 }
 
 char *alloc_string(const char *string)

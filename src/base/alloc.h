@@ -10,6 +10,12 @@
 
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/*
+ * Not zeroed. A large block gets huge pages, which save most of the cost of faulting it in and of
+ * missing the TLB. This one alone returns NULL on failure.
+ */
+void *alloc_large(size_t size);
+
 /* Zeroed memory for a hash table. It starts on a cache line. */
 void *alloc_table(size_t size) __attribute__((returns_nonnull));
 

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#define LARGEST_BLOCK (2 * MIB)
+
 struct arena_block {
     struct arena_block *next;
     u8 bytes[];
@@ -13,8 +15,11 @@ void *arena_alloc(struct arena *arena, size_t size)
     size = ALIGN_UP(size, 8);
     if (UNLIKELY(size >= arena->left)) {
         /* Blocks start small because every object file has an arena of its own. */
-        size_t block_size = MAX(size, MIN(MAX(arena->total, KIB), 4 * MIB));
-        struct arena_block *block = alloc_zeroed(1, sizeof(*block) + block_size);
+        size_t block_size =
+            MAX(size, MIN(MAX(arena->total, KIB), LARGEST_BLOCK - sizeof(struct arena_block)));
+        size_t whole = sizeof(struct arena_block) + block_size;
+        struct arena_block *block =
+            whole == LARGEST_BLOCK ? alloc_table(whole) : alloc_zeroed(1, whole);
         block->next = arena->blocks;
         *arena = (struct arena){block, block->bytes, block_size, arena->total + block_size};
     }

@@ -10,7 +10,7 @@ struct interner_slot {
 static void interner_grow(struct interner *interner)
 {
     size_t capacity = MAX(interner->capacity * 2, 64);
-    struct interner_slot *slots = alloc_array(struct interner_slot, capacity);
+    struct interner_slot *slots = alloc_table(capacity * sizeof(*slots));
     for (size_t i = 0; i < interner->capacity; i++) {
         if (!interner->slots[i].id_plus_one)
             continue;

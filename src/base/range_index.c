@@ -43,15 +43,17 @@ static const struct range *search_back(const range_index *index, size_t count, u
 
 const struct range *range_index_find(const range_index *index, u64 address)
 {
-    size_t low = 0, high = index->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    if (!index->count)
+        return NULL;
+    /* Without a branch to mispredict, and with both of the next candidates on their way. */
+    const struct range *low = index->items;
+    for (size_t left = index->count; left > 1; left -= left / 2) {
+        const struct range *middle = low + left / 2;
+        prefetch((uintptr_t)(low + left / 4));
+        prefetch((uintptr_t)(middle + left / 4));
+        low = middle->start <= address ? middle : low;
     }
-    return search_back(index, low, address);
+    return search_back(index, (size_t)(low - index->items) + (low->start <= address), address);
 }
 
 const struct range *range_index_find_next(const range_index *index, const struct range *found,

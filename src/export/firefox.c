@@ -18,6 +18,7 @@ struct frame_row {
 
 struct stack_row {
     u32 frame, prefix, category;
+    u32 site, first_child; /* most rows have one child, so only the others are in the hash table */
 };
 
 struct path_step {
@@ -93,6 +94,25 @@ static u32 frame_of(struct tables *tables, u32 index, u32 inline_depth)
     return (u32)number->number - 1;
 }
 
+static u32 child_row(struct tables *tables, u32 prefix, u32 site, u32 inline_depth)
+{
+    u32 added = (u32)tables->stacks.count;
+    u32 *first = prefix == NONE ? NULL : &tables->stacks.items[prefix].first_child;
+    if (first && !*first) {
+        *first = added;
+    } else if (first && tables->stacks.items[*first].site == site) {
+        return *first;
+    } else {
+        union map_value *number = map_slot(&tables->stack_numbers, prefix, site);
+        if (number->number)
+            return (u32)number->number - 1;
+        number->number = (u64)added + 1;
+    }
+    u32 frame = frame_of(tables, site, inline_depth);
+    vec_push(&tables->stacks, {frame, prefix, tables->frames.items[frame].category, site});
+    return added;
+}
+
 /* Only the frames that differ from the last sample's are looked up. */
 static u32 stack_of(struct tables *tables, const struct counted_stack *stack)
 {
@@ -107,13 +127,8 @@ static u32 stack_of(struct tables *tables, const struct counted_stack *stack)
         struct path_step caller =
             tables->path.count ? *vec_last(&tables->path) : (struct path_step){.stack = NONE};
         u32 inline_depth = symbol && symbol->container ? caller.inline_depth + 1 : 0;
-        union map_value *number = map_slot(&tables->stack_numbers, caller.stack, index);
-        if (!number->number) {
-            u32 frame = frame_of(tables, index, inline_depth);
-            vec_push(&tables->stacks, {frame, caller.stack, tables->frames.items[frame].category});
-            number->number = tables->stacks.count;
-        }
-        vec_push(&tables->path, {index, (u32)number->number - 1, inline_depth});
+        vec_push(&tables->path,
+                 {index, child_row(tables, caller.stack, index, inline_depth), inline_depth});
     }
     return vec_last(&tables->path)->stack;
 }
@@ -220,28 +235,29 @@ static void put_identity(const struct exported *exported, const struct context *
                 thread->pid == thread->tid && !names_event ? "true" : "false");
 }
 
-/* `samples` are stacks, keyed by time. */
+/* `samples` are stacks, keyed by time. `rows` has each stack's row in its thread's table, plus 1.
+ */
 static void put_thread(struct firefox *firefox, const struct exported *exported,
-                       const keyed_vec *samples, u64 start, struct text *out)
+                       const keyed_vec *samples, u64 start, u32 *rows, struct text *out)
 {
     struct tables tables = {firefox, exported->profile};
-    const struct counted_stack *last = vec_last(samples)->pointer;
+    const struct counted_stack *all = exported->profile->stacks.items,
+                               *last = &all[vec_last(samples)->number];
     text_add(out, firefox->thread_count++ ? ",\n{" : "{\"threads\":[\n{");
     put_identity(exported, &exported->profile->contexts.items[last->context], out);
     AUTO_VEC u32_vec stacks = {0};
-    AUTO_VEC u32_vec weights = {0};
-    text_add(out, "\"samples\":{\"weightType\":\"samples\",\"time\":[");
+    text_add(out, "\"samples\":{\"weightType\":\"samples\",\"weight\":null,\"time\":[");
     vec_each (sample, samples) {
-        const struct counted_stack *stack = sample->pointer;
-        vec_push(&stacks, stack_of(&tables, stack));
-        vec_push(&weights, (u32)stack->tally.samples);
+        if (!rows[sample->number])
+            rows[sample->number] = stack_of(&tables, &all[sample->number]) + 1;
+        vec_push(&stacks, rows[sample->number] - 1);
         text_unsigned(out, (sample->key - start) / NS_PER_MS, 0);
         text_char(out, '.');
         text_digits(out, (sample->key - start) % NS_PER_MS, 6);
-        text_add(out, sample == vec_last(samples) ? "]," : ",");
+        text_char(out, sample == vec_last(samples) ? ']' : ',');
     }
+    text_char(out, ',');
     put_column(out, "stack", stacks.items, sizeof(u32), stacks.count, "null");
-    put_column(out, "weight", weights.items, sizeof(u32), weights.count, "null");
     put_rest(out, "", samples->count);
     put_tables(&tables, out);
     text_char(out, '}');
@@ -256,30 +272,45 @@ static void put_thread(struct firefox *firefox, const struct exported *exported,
     text_free(&tables.scratch);
 }
 
+typedef VEC(keyed_vec) track_list;
+
+/* One for each thread and event, in the order of their first samples. Returns the earliest time. */
+static u64 split_into_tracks(const struct profile *profile, track_list *tracks)
+{
+    CLEANUP(map_free) struct map numbers = {0};
+    AUTO_FREE u32 *of_stack = alloc_array(u32, profile->stacks.count); /* each plus 1 */
+    u64 start = UINT64_MAX;
+    vec_each (moment, &profile->moments) {
+        start = MIN(start, moment->time);
+        if (!of_stack[moment->stack]) {
+            const struct counted_stack *stack = &profile->stacks.items[moment->stack];
+            const struct context *context = &profile->contexts.items[stack->context];
+            if (profile->sites.items[stack->self].is_filtered)
+                continue;
+            union map_value *number =
+                map_slot(&numbers, (u32)context->thread->tid, context->event->index);
+            number->number = number->number ? number->number : tracks->count + 1;
+            of_stack[moment->stack] = (u32)number->number;
+        }
+        vec_extend(tracks, of_stack[moment->stack]);
+        vec_push(&tracks->items[of_stack[moment->stack] - 1],
+                 {moment->time, {.number = moment->stack}});
+    }
+    return start;
+}
+
 void firefox_add(struct firefox *firefox, const struct exported *exported, struct text *out)
 {
     const struct profile *profile = exported->profile;
     const struct recording *recording = exported->session->recording;
-    AUTO_VEC keyed_vec by_thread = {0};
-    AUTO_VEC keyed_vec by_time = {0};
     AUTO_VEC keyed_vec scratch = {0};
-    u64 start = UINT64_MAX;
-    vec_each (stack, &profile->stacks) {
-        const struct context *context = &profile->contexts.items[stack->context];
-        start = MIN(start, context->time);
-        if (!profile->sites.items[stack->self].is_filtered)
-            vec_push(&by_thread,
-                     {(u64)(u32)context->thread->tid << 32 | context->event->index, {stack}});
-    }
-    sort_keyed(&by_thread, &scratch);
-    vec_each (entry, &by_thread) {
-        const struct counted_stack *stack = entry->pointer;
-        vec_push(&by_time, {profile->contexts.items[stack->context].time, {stack}});
-        if (entry != vec_last(&by_thread) && entry[1].key == entry->key)
-            continue;
-        sort_keyed(&by_time, &scratch);
-        put_thread(firefox, exported, &by_time, start, out);
-        by_time.count = 0;
+    AUTO_VEC track_list tracks = {0};
+    AUTO_FREE u32 *rows = alloc_array(u32, profile->stacks.count);
+    u64 start = split_into_tracks(profile, &tracks);
+    vec_each (track, &tracks) {
+        sort_keyed(track, &scratch);
+        put_thread(firefox, exported, track, start, rows, out);
+        vec_free(track);
     }
     const struct perf_event_attr *attr =
         recording->events.count ? &recording->events.items[0]->attr : NULL;

@@ -7,6 +7,8 @@
 #include <linux/fs.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void start_libelf(void)
 {
@@ -55,6 +57,13 @@ struct elf_file *elf_file_from_memory(struct text *contents, const char *name)
     return file;
 }
 
+/* libelf reads a file into the heap if it cannot map it, and does not say which it did. */
+static bool can_be_mapped(int fd, size_t size)
+{
+    void *trial = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return trial != MAP_FAILED && !munmap(trial, size);
+}
+
 static struct elf_file *open_mapped(int fd, const char *path)
 {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -68,7 +77,11 @@ static struct elf_file *open_mapped(int fd, const char *path)
     }
     /* A recording can name more files than a process may keep open. */
     elf_cntl(elf, ELF_C_FDDONE);
-    return adopt(elf, path);
+    struct elf_file *file = adopt(elf, path);
+    if (file)
+        file->is_mapped =
+            (uintptr_t)bytes.data % (size_t)getpagesize() == 0 && can_be_mapped(fd, bytes.size);
+    return file;
 }
 
 struct elf_file *elf_file_open(const char *path)
@@ -127,6 +140,13 @@ struct span elf_file_bytes(const struct elf_file *file)
     struct span bytes = {0};
     bytes.data = (const u8 *)elf_rawfile(file->elf, &bytes.size);
     return bytes;
+}
+
+void elf_file_release(const struct elf_file *file, struct span bytes)
+{
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)bytes.data % page;
+    if (file->is_mapped && bytes.size > skipped)
+        madvise((u8 *)bytes.data + skipped, (bytes.size - skipped) / page * page, MADV_DONTNEED);
 }
 
 bool elf_file_has_dwarf(const struct elf_file *file)

@@ -15,6 +15,7 @@ struct elf_file {
     VEC(GElf_Phdr) segments; /* the loadable ones */
     char *path;
     struct stat status;
+    bool is_mapped;
     u32 generation;     /* of the inode; 0 where the file system does not tell */
     struct text memory; /* the contents, when they are not mapped from the file */
 };
@@ -33,6 +34,9 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 struct span elf_section_bytes(Elf_Scn *section);
 
 struct span elf_file_bytes(const struct elf_file *file);
+/* Says that some of the file's bytes will not be needed soon. They stay readable. */
+void elf_file_release(const struct elf_file *file, struct span bytes);
+
 bool elf_file_has_dwarf(const struct elf_file *file);
 
 /* Where a byte of the file is loaded. False if it is in no segment. */

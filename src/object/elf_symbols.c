@@ -73,5 +73,6 @@ bool elf_symbols_load(const struct elf_file *file, const char *section_name,
                                .name = name,
                                .binding = GELF_ST_BIND(symbol.st_info)});
     }
+    elf_file_release(file, elf_section_bytes(section));
     return true;
 }

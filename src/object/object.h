@@ -74,6 +74,7 @@ struct object {
     struct symbol_table symbols;
     u64 slide; /* for the kernel and modules: offset minus address */
     Dwarf *dwarf, *shared_dwarf;
+    struct elf_file *unpacked, *shared_unpacked; /* what those read, if it was compressed */
     Dwarf_CFI *eh_frame;
     struct debug_info *debug_info;
     const struct elf_file *dwarf_file; /* NULL if there is no debug info that may be used */

@@ -2,10 +2,17 @@
 
 #include "object/bpf_object.h"
 #include "object/debug_sections.h"
+#include "object/dwarf_sections.h"
 #include "object/jit_object.h"
 #include "object/search.h"
 
 #include <elfutils/libdwelf.h>
+
+static Dwarf *begin_dwarf(const struct elf_file *file, struct elf_file **unpacked)
+{
+    *unpacked = dwarf_sections_unpack(file);
+    return dwarf_begin_elf((*unpacked ? *unpacked : file)->elf, DWARF_C_READ, NULL);
+}
 
 /* Left alone, libdw would open the shared file by name, unchecked, and could block on a FIFO. */
 static bool attach_shared_dwarf(struct object *object, const struct elf_file *owner)
@@ -18,7 +25,7 @@ static bool attach_shared_dwarf(struct object *object, const struct elf_file *ow
     struct build_id id = build_id_from(id_bytes, (size_t)id_size);
     object->shared_debug_file = search_shared_debug_file(object, owner, name, &id);
     if (object->shared_debug_file)
-        object->shared_dwarf = dwarf_begin_elf(object->shared_debug_file->elf, DWARF_C_READ, NULL);
+        object->shared_dwarf = begin_dwarf(object->shared_debug_file, &object->shared_unpacked);
     if (object->shared_dwarf)
         dwarf_setalt(object->dwarf, object->shared_dwarf);
     else
@@ -41,7 +48,7 @@ void source_lines_open(struct object *object)
     if (!file || file->header.e_type == ET_REL)
         return;
     debug_sections_unpack(file, &object->arena);
-    object->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    object->dwarf = begin_dwarf(file, &object->unpacked);
     if (object->dwarf && !attach_shared_dwarf(object, file))
         return;
     if (object->dwarf)

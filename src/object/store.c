@@ -37,6 +37,8 @@ static void object_free(struct object *object)
     dwarf_cfi_end(object->eh_frame);
     dwarf_end(object->dwarf);
     dwarf_end(object->shared_dwarf);
+    elf_file_close(object->unpacked);
+    elf_file_close(object->shared_unpacked);
     elf_file_close(object->image);
     elf_file_close(object->debug_file);
     elf_file_close(object->mini_debug_file);

@@ -154,6 +154,21 @@ static void collect_sample(struct worker *worker, const struct observation *obse
         add_chain(worker, observation);
     u32 context = context_of(worker, observation);
     stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
+    /* As the worker's text, which is what the session puts in order. */
+    if (UNLIKELY(options->details & DETAIL_MOMENTS))
+        text_bytes(worker->out,
+                   &(struct moment){sample->origin.time, stack_counts_settle(&collector->counts),
+                                    worker->index},
+                   sizeof(struct moment));
+}
+
+static struct error *keep_moments(void *context, struct span moments)
+{
+    struct profile *profile = context;
+    vec_reserve(&profile->moments, moments.size / sizeof(struct moment));
+    memcpy(profile->moments.items + profile->moments.count, moments.data, moments.size);
+    profile->moments.count += moments.size / sizeof(struct moment);
+    return NULL;
 }
 
 static void *start_collector(void *profile)
@@ -202,5 +217,7 @@ struct consumer profile_consumer(struct profile *profile)
     return (struct consumer){.context = profile,
                              .worker_start = start_collector,
                              .worker_end = merge_collector,
-                             .sample = collect_sample};
+                             .sample = collect_sample,
+                             .emit =
+                                 profile->options.details & DETAIL_MOMENTS ? keep_moments : NULL};
 }

@@ -20,6 +20,8 @@ void profile_free(struct profile *profile)
     vec_free(&profile->contexts);
     vec_free(&profile->stacks);
     vec_free(&profile->totals);
+    vec_free(&profile->moments);
+    vec_free(&profile->first_stacks);
     block_table_free(&profile->blocks);
     code_hits_free(&profile->code);
     interner_free(&profile->site_keys);
@@ -77,6 +79,8 @@ static void drop_callees(struct profile *profile)
 
 void profile_finish(struct profile *profile)
 {
+    vec_each (moment, &profile->moments)
+        moment->stack += profile->first_stacks.items[moment->worker];
     block_table_finish(&profile->blocks);
     code_hits_finish(&profile->code);
     if (profile->options.details & DETAIL_PARENT)

@@ -33,6 +33,7 @@ enum detail {
     DETAIL_BLOCKS = 1 << 14,  /* fill `blocks` */
     DETAIL_CODE = 1 << 15,    /* fill `code` */
     DETAIL_CUT = 1 << 16,     /* whether the chain stops short of its thread's start */
+    DETAIL_MOMENTS = 1 << 17, /* fill `moments` */
 };
 
 /* A place in code, as coarse as the details allow. */
@@ -71,6 +72,13 @@ struct counted_stack {
     struct tally tally;
 };
 
+/* One sample. */
+struct moment {
+    u64 time;
+    u32 stack;
+    u32 worker; /* until profile_finish, `stack` counts from this worker's first */
+};
+
 struct profile_options {
     unsigned details;
     const struct filter *filter;
@@ -79,7 +87,8 @@ struct profile_options {
     u64 time_quantum;
     u64 branch_flags; /* those that tell branches apart */
     bool full_source_path, raw_trace, hide_unresolved;
-    const regex_t *parent;         /* needed for DETAIL_PARENT */
+    bool only_known_lines; /* otherwise, as in perf, an address stands in for an unknown line */
+    const regex_t *parent; /* needed for DETAIL_PARENT */
     const regex_t *ignore_callees; /* or NULL */
 };
 
@@ -97,6 +106,7 @@ struct profile {
     VEC(struct counted_stack) stacks;
     VEC(struct tally) totals; /* by event index; includes samples that were filtered out */
 
+    VEC(struct moment) moments; /* in the recording's order */
     struct block_table blocks;
     struct code_hits code;
     struct branch_kinds branch_kinds;
@@ -105,6 +115,7 @@ struct profile {
     pthread_mutex_t lock;
     struct interner site_keys, strings;
     VEC(struct arena) storage;
+    u32_vec first_stacks; /* by worker */
 };
 
 void profile_init(struct profile *profile, const struct profile_options *options);

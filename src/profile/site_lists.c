@@ -37,7 +37,8 @@ static void describe_source(struct site_lists *lists, struct site *site, struct 
     }
     if (options->details & DETAIL_LINE) {
         lists->scratch.size = 0;
-        if (!source_line_format(&lists->scratch, line, options->full_source_path))
+        if (!source_line_format(&lists->scratch, line, options->full_source_path) &&
+            !options->only_known_lines)
             frame_format_line(&lists->scratch, frame, frame_symbol(frame),
                               options->full_source_path);
         site->line = share_string(lists->profile, text_string(&lists->scratch));

@@ -3,6 +3,8 @@
 #define BATCH 64
 #define CACHED_STACKS 4096
 
+#define SPARSE_LIMIT 65536
+
 struct stack_slot {
     u32 hash;
     u32 number; /* the index of a stack, plus 1 */
@@ -41,9 +43,11 @@ static inline void count(struct stack_counts *counts, const struct counted_stack
                 stack->depth ? arena_copy(&counts->sites, stack->sites, stack->depth * sizeof(u32))
                              : NULL;
             *slot = (struct stack_slot){hash, (u32)counts->stacks.count};
+            counts->last_counted = slot->number - 1;
             return;
         }
         struct counted_stack *known = &counts->stacks.items[slot->number - 1];
+        counts->last_counted = slot->number - 1;
         if (slot->hash == hash && same_stack(known, stack)) {
             tally_add(&known->tally, stack->tally);
             return;
@@ -82,7 +86,9 @@ static inline void add_lone(struct stack_counts *counts, const struct counted_st
 void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
                       u64 period)
 {
-    if (UNLIKELY(counts->stacks.count * 2 >= counts->capacity))
+    /* A sparse table, because each collision is also a mispredicted branch. */
+    if (UNLIKELY(counts->stacks.count * (counts->capacity < SPARSE_LIMIT ? 8 : 2) >=
+                 counts->capacity))
         grow(counts);
     struct counted_stack stack = {sites->items, (u32)sites->count, context, self, {period, 1}};
     if (!stack.depth)
@@ -99,10 +105,18 @@ void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_ve
     *sites = spare;
 }
 
-void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u32 first_context)
+u32 stack_counts_settle(struct stack_counts *counts)
 {
     if (counts->waiting.depth)
         count(counts, &counts->waiting, counts->waiting_hash);
+    counts->waiting.depth = 0;
+    return counts->last_counted;
+}
+
+void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u32 first_context)
+{
+    stack_counts_settle(counts);
+    vec_push(&profile->first_stacks, (u32)profile->stacks.count);
     count_batch(counts);
     vec_free(&counts->batch);
     vec_reserve(&profile->stacks, counts->stacks.count);

@@ -13,6 +13,7 @@ struct stack_counts {
     struct counted_stack waiting;
     u32_vec waiting_sites;
     u32 waiting_hash;
+    u32 last_counted;
 
     /* Once the table outgrows the cache, samples without a chain wait in batches. */
     VEC(struct counted_stack) batch;
@@ -21,6 +22,9 @@ struct stack_counts {
 /* The stack's sites are those of `sites`, which comes back empty. */
 void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
                       u64 period);
+
+/* Counts the stack that was last added at once, and returns its index. */
+u32 stack_counts_settle(struct stack_counts *counts);
 
 /* Moves the stacks to the profile, and frees the rest. */
 void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u32 first_context);

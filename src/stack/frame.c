@@ -3,19 +3,20 @@
 #include "base/lock.h"
 #include "base/words.h"
 
-#define SHARD_COUNT 64
+#define SHARD_COUNT 32
 
 struct frame_table {
     struct shard {
-        pthread_mutex_t lock;
-        struct map frames;
+        _Alignas(CACHE_LINE) pthread_mutex_t lock;
+        struct frame **slots; /* a hash table; the frames hold its keys */
+        size_t count, capacity;
         struct arena arena;
     } shards[SHARD_COUNT];
 };
 
 struct frame_table *frame_table_new(void)
 {
-    struct frame_table *table = alloc_one(struct frame_table);
+    struct frame_table *table = alloc_table(sizeof(*table));
     for (size_t i = 0; i < SHARD_COUNT; i++)
         table->shards[i].lock = LOCK_INIT;
     return table;
@@ -24,20 +25,43 @@ struct frame_table *frame_table_new(void)
 void frame_table_free(struct frame_table *table)
 {
     for (size_t i = 0; table && i < SHARD_COUNT; i++) {
-        map_free(&table->shards[i].frames);
+        free(table->shards[i].slots);
         arena_free(&table->shards[i].arena);
     }
     free(table);
+}
+
+static struct frame **slot_of(const struct shard *shard, const struct object *object, u64 offset)
+{
+    for (size_t index = hash_pair(offset, object->index);; index++) {
+        struct frame **slot = &shard->slots[index & (shard->capacity - 1)];
+        if (!*slot || ((*slot)->offset == offset && (*slot)->object == object))
+            return slot;
+    }
+}
+
+static void grow(struct shard *shard)
+{
+    struct frame **old = shard->slots;
+    size_t old_capacity = shard->capacity;
+    shard->capacity = MAX(old_capacity * 4, 64);
+    shard->slots = alloc_table(shard->capacity * sizeof(struct frame *));
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i])
+            *slot_of(shard, old[i]->object, old[i]->offset) = old[i];
+    free(old);
 }
 
 struct frame *frame_table_get(struct frame_table *table, struct object *object, u64 offset)
 {
     struct shard *shard = &table->shards[(hash_pair(offset, object->index) >> 32) % SHARD_COUNT];
     pthread_mutex_lock(&shard->lock);
-    union map_value *slot = map_slot(&shard->frames, offset, object->index);
-    struct frame *frame = slot->pointer;
+    if (shard->count * 2 >= shard->capacity)
+        grow(shard);
+    struct frame **slot = slot_of(shard, object, offset), *frame = *slot;
     if (!frame) {
-        frame = slot->pointer = arena_one(&shard->arena, struct frame);
+        shard->count++;
+        frame = *slot = arena_one(&shard->arena, struct frame);
         frame->object = object;
         frame->offset = offset;
     }

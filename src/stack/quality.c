@@ -40,7 +40,7 @@ static bool is_root_name(const char *name)
                                         "runtime.mcall"};
     size_t length = strcspn(name, "@");
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strlen(names[i]) == length && !memcmp(names[i], name, length))
+        if (names[i][0] == name[0] && !strncmp(names[i], name, length) && !names[i][length])
             return true;
     return false;
 }

@@ -1,7 +1,8 @@
-/* The symbols, PLT stubs and call-frame information of an ELF file. */
+/* The symbols, PLT stubs and call-frame information of an ELF file, and its packed debug info. */
 #include "arch/arch.h"
 #include "fuzz.h"
 #include "object/cfi.h"
+#include "object/dwarf_sections.h"
 #include "object/elf_symbols.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -22,6 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
                     &table.arena);
     dwarf_cfi_end(frames);
     check_symbols(&table);
+    elf_file_close(dwarf_sections_unpack(file));
     elf_file_close(file);
     return 0;
 }

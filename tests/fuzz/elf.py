@@ -7,6 +7,6 @@ SMALL_LIBRARY = ["-O1", "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code
 
 
 def seeds():
-    for flags in ([], ["-s"], ["-fno-plt"]):
+    for flags in ([], ["-s"], ["-fno-plt"], ["-g", "-gz"]):
         subprocess.run(["gcc", PROGRAMS / "spin.c", *SMALL_LIBRARY, *flags, "-oseed"], check=True)
         yield Path("seed").read_bytes()

@@ -4,7 +4,7 @@ import collections
 
 # The columns of each table, from the format's published types.
 TABLES = {
-    "samples": "stack time weight",
+    "samples": "stack time",
     "stackTable": "frame prefix category subcategory",
     "frameTable": "address inlineDepth category subcategory func nativeSymbol innerWindowID "
     "implementation line column",
@@ -39,7 +39,6 @@ def counted_stacks(profile):
             name = thread["funcTable"]["name"][thread["frameTable"]["func"][frame]]
             callers = () if prefix is None else stacks[prefix]
             stacks.append((*callers, thread["stringArray"][name]))
-        samples = thread["samples"]
-        for stack, weight in zip(samples["stack"], samples["weight"], strict=True):
-            counts[stacks[stack]] += weight
+        assert thread["samples"]["weight"] is None
+        counts.update(stacks[stack] for stack in thread["samples"]["stack"])
     return counts

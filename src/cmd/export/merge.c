@@ -50,9 +50,8 @@ static struct error *read_profile(struct input *input, enum export_format format
     struct profile_options options = {FLAME_DETAILS, &input->analysis.filter,
                                       input->analysis.inlining, input->settings.max_stack};
     if (format != EXPORT_FOLDED) {
-        options.details = EXPORT_DETAILS | (format == EXPORT_FIREFOX ? DETAIL_TIME : 0);
-        options.time_quantum = 1;
-        options.full_source_path = true;
+        options.details = EXPORT_DETAILS | (format == EXPORT_FIREFOX ? DETAIL_MOMENTS : 0);
+        options.full_source_path = options.only_known_lines = true;
     }
     profile_init(&input->profile, &options);
     struct consumer consumer = profile_consumer(&input->profile);

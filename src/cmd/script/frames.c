@@ -3,7 +3,10 @@
 
 #include "stack/unwinder_name.h"
 
-#define MEMO_LIMIT (32 * MIB)
+#define MEMO_LIMIT (8 * MIB)
+
+/* Half of all sampled addresses never come again, so their text is kept only the second time. */
+#define SEEN_ONCE 1
 
 static void describe_symbol(struct text *out, struct frame *frame, const struct symbol *symbol,
                             u64 fields)
@@ -109,15 +112,36 @@ static u32 memorize(struct worker *worker, const struct location *location, u64 
     return (u32)memo;
 }
 
-static inline struct span text_at(struct worker *worker, const struct space *space, u64 ip,
+static inline struct span text_of(struct worker *worker, struct location *location,
                                   const struct event_layout *layout, unsigned style)
 {
-    struct location *location =
-        resolver_locate(&worker->resolver, space, ip, script_use(layout, style));
-    if (UNLIKELY(!location->memo))
+    if (UNLIKELY(location->memo <= SEEN_ONCE))
         location->memo = memorize(worker, location, layout->fields, style);
     const u8 *memo = (const u8 *)worker->memo_text->data + location->memo;
     return (struct span){memo + sizeof(u32), *(const unaligned_u32 *)memo};
+}
+
+static inline struct span text_at(struct worker *worker, const struct space *space, u64 ip,
+                                  const struct event_layout *layout, unsigned style)
+{
+    return text_of(worker, resolver_locate(&worker->resolver, space, ip, script_use(layout, style)),
+                   layout, style);
+}
+
+static inline void print_innermost(struct worker *worker, const struct space *space, u64 ip,
+                                   const struct event_layout *layout, unsigned style)
+{
+    struct location *location =
+        resolver_locate(&worker->resolver, space, ip, script_use(layout, style));
+    if (UNLIKELY(!location->memo)) {
+        size_t start = worker->out->size;
+        render(worker, worker->out, location, layout->fields, style);
+        text_escape_from(worker->out, start);
+        location->memo = SEEN_ONCE;
+        return;
+    }
+    struct span text = text_of(worker, location, layout, style);
+    text_bytes(worker->out, text.data, text.size);
 }
 
 static void print_run(struct worker *worker, struct trail *trail, const struct stack_run *run,
@@ -127,9 +151,7 @@ static void print_run(struct worker *worker, struct trail *trail, const struct s
     size_t outermost = trail_rewind(trail, run, script_use(layout, style));
     for (size_t i = outermost; i; i--)
         resolver_expect(&worker->resolver, run->ips[i]);
-    struct span first =
-        text_at(worker, run->space, run->ips[0], layout, stack_run_lookup(run, inlining, true));
-    text_bytes(worker->out, first.data, first.size);
+    print_innermost(worker, run->space, run->ips[0], layout, stack_run_lookup(run, inlining, true));
     for (size_t i = outermost; i; i--)
         worker_expect_memo(worker, run->ips[i]);
     for (size_t i = outermost; i; i--)
@@ -169,9 +191,7 @@ void script_print_place(struct worker *worker, const struct observation *observa
         state->frame_texts.size = 0;
     }
     if (!layout->shows_chain) {
-        struct span text =
-            text_at(worker, observation_space(observation), sample->ip, layout, STYLE_ALONE);
-        text_bytes(worker->out, text.data, text.size);
+        print_innermost(worker, observation_space(observation), sample->ip, layout, STYLE_ALONE);
         return;
     }
     const struct stack *stack = worker_stack(worker, observation, analysis->settings->max_stack);
