@@ -29,5 +29,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libcapstone5 | libcapstone4, libllvm19 | libllvm18 | libllvm17 | libllvm16 | libllvm15 | libllvm14, binutils, libdebuginfod1, libdeflate0")
+    "libcapstone5 | libcapstone4, libllvm19 | libllvm18 | libllvm17 | libllvm16 | libllvm15 | libllvm14, binutils, libdebuginfod1")
 include(CPack)

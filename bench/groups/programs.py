@@ -1,4 +1,4 @@
-"""Recordings whose cost is in their programs: one with much debug info, and very many short ones."""
+"""Recordings whose cost is in their programs: one with much debug info, and many short ones."""
 
 import shutil
 from collections.abc import Iterator
@@ -30,6 +30,9 @@ def rows(setup: Setup) -> Iterator[Row]:
     def on_build(*command: str) -> Contest:
         return setup.against_perf(*command, "-i", build(setup))
 
-    yield Row("jvm script", lambda: setup.against_perf("script", "--inline", "-i", jvm(setup)), 2, 1)
+    def on_jvm() -> Contest:
+        return setup.against_perf("script", "--inline", "-i", jvm(setup))
+
+    yield Row("jvm script", on_jvm, 2, 1)
     yield Row("build script", lambda: on_build("script"), 10)
     yield Row("build report", lambda: on_build("report", "--stdio"), 10)

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import groups
-from harness.measure import measure
-from harness.model import Contest, Measurement, Row, Setup, Unavailable
+from harness.measure import LONGEST_RUN, measure
+from harness.model import Contest, Measurement, Row, Setup, TooSlow, Unavailable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
@@ -60,10 +60,15 @@ def ratio(speedup: float) -> str:
 
 
 def fastest_peer(contest: Contest, arguments: argparse.Namespace) -> tuple[Measurement, str]:
-    results = []
-    for words in contest.peers:
+    results: list[tuple[Measurement, str]] = []
+    for words in reversed(contest.peers):
+        # One that has clearly lost to another need not finish.
+        limit = min((1 + 1.1 * result.seconds for result, _ in results), default=LONGEST_RUN)
         try:
-            results.append((measure(contest, words, arguments.runs, arguments.budget), words[0]))
+            result = measure(contest, words, arguments.runs, arguments.budget, limit)
+            results.append((result, words[0]))
+        except TooSlow:
+            continue
         except Unavailable as reason:
             print(f"left out: {reason}", file=sys.stderr)
     if not results:

@@ -11,6 +11,10 @@ class Unavailable(Exception):
     """This machine lacks something that a row needs. The message says what."""
 
 
+class TooSlow(Unavailable):
+    """A command outlasted its limit."""
+
+
 @dataclass(frozen=True)
 class Setup:
     sear: str

@@ -1,7 +1,6 @@
 #include "base/json_text.h"
 
-/* The length of the UTF-8 sequence at the start of a string, or 0 if there is none. */
-static size_t sequence_length(const u8 *at)
+size_t utf8_sequence_length(const u8 *at)
 {
     size_t length = *at > 0xf4 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 0;
     u8 lowest = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
@@ -16,7 +15,7 @@ void text_json_string(struct text *out, const char *string)
 {
     text_char(out, '"');
     for (const u8 *at = (const u8 *)string; *at;) {
-        size_t length = *at < 0x80 ? 1 : sequence_length(at);
+        size_t length = *at < 0x80 ? 1 : utf8_sequence_length(at);
         bool opens_markup = *at == '<' && (at[1] == '/' || at[1] == '!');
         if (*at == '"' || *at == '\\')
             text_bytes(out, (char[]){'\\', (char)*at}, 2);

@@ -2,29 +2,9 @@
 
 #include "base/sort.h"
 
-static void sort_ranges(range_index *index)
-{
-    AUTO_VEC keyed_vec order = {0};
-    AUTO_VEC keyed_vec scratch = {0};
-    vec_each (range, index)
-        vec_push(&order, {.key = range->start, .pointer = range});
-    sort_keyed(&order, &scratch);
-    range_index sorted = {0};
-    vec_reserve(&sorted, order.count);
-    vec_each (entry, &order)
-        vec_push(&sorted, *(const struct range *)entry->pointer);
-    vec_free(index);
-    *index = sorted;
-}
-
 void range_index_finish(range_index *index)
 {
-    for (size_t i = 1; i < index->count; i++) {
-        if (index->items[i - 1].start > index->items[i].start) {
-            sort_ranges(index);
-            break;
-        }
-    }
+    vec_sort_by(index, start);
     for (size_t i = 0; i < index->count; i++) {
         u32 outer = (u32)i;
         while (outer && index->items[outer - 1].end <= index->items[i].end)

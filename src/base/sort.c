@@ -45,3 +45,44 @@ void sort_keyed(keyed_vec *items, keyed_vec *scratch)
         *items = merged;
     }
 }
+
+static inline u64 key_at(const u8 *key, size_t key_size)
+{
+    return key_size == sizeof(u32) ? *(const u32 *)key : *(const u64 *)key;
+}
+
+/* Each item is moved once, along the cycles of the permutation. */
+static void permute(u8 *items, size_t size, keyed_vec *sources)
+{
+    AUTO_FREE u8 *first = alloc_resize(NULL, size, 1);
+    for (size_t start = 0; start < sources->count; start++) {
+        if (sources->items[start].number == start)
+            continue;
+        memcpy(first, items + start * size, size);
+        for (size_t to = start, from = SIZE_MAX; from != start; to = from) {
+            from = sources->items[to].number;
+            sources->items[to].number = to;
+            memcpy(items + to * size, from == start ? first : items + from * size, size);
+        }
+    }
+}
+
+void sort_structures(void *items, size_t count, size_t size, size_t key_offset, size_t key_size)
+{
+    size_t in_order = 1;
+    for (const u8 *key; in_order < count; in_order++) {
+        key = (const u8 *)items + in_order * size + key_offset;
+        if (key_at(key - size, key_size) > key_at(key, key_size))
+            break;
+    }
+    if (in_order >= count)
+        return;
+    AUTO_VEC keyed_vec order = {0};
+    AUTO_VEC keyed_vec scratch = {0};
+    vec_reserve(&order, count);
+    for (size_t i = 0; i < count; i++)
+        vec_push(&order,
+                 {key_at((const u8 *)items + i * size + key_offset, key_size), .number = i});
+    sort_keyed(&order, &scratch);
+    permute(items, size, &order);
+}

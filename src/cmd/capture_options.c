@@ -75,14 +75,31 @@ const struct option control_options[] = {
     OPT_END,
 };
 
-struct error *frequency_parse(const char *value, u64 *frequency)
+static struct error *set_frequency(void *sampling, const char *value)
 {
+    u64 *frequency = &((struct sampling_options *)sampling)->frequency;
     if (strcasecmp(value, "max") == 0)
         *frequency = sampling_max_frequency();
     else if (!parse_u64(value, frequency) || !*frequency)
         return error_new("'%s' is not a number of samples per second, or max", value);
     return NULL;
 }
+
+static struct error *want_call_graph(void *sampling, UNUSED const char *value)
+{
+    struct call_graph *graph = &((struct sampling_options *)sampling)->call_graph;
+    graph->mode = graph->mode == CALL_GRAPH_NONE ? CALL_GRAPH_FP : graph->mode;
+    return NULL;
+}
+
+#define SETTINGS struct sampling_options
+const struct option rate_and_stack_options[] = {
+    OPT_CALL('F', "freq", set_frequency, "freq or 'max'", "samples per second (default 4000)"),
+    OPT_NUMBER('c', "count", period, "n", "take a sample every n events"),
+    OPT_CALL('g', NULL, want_call_graph, NULL, "take call stacks, by frame pointer"),
+    OPT_END,
+};
+#undef SETTINGS
 
 struct error *ring_size_parse(const char *value, size_t *size)
 {

@@ -1,20 +1,16 @@
 #include "export/clean_text.h"
 
+#include "base/json_text.h"
+
 /* The length of the printable character at `at`, or 0 if there is none. */
 static size_t character_length(const u8 *at)
 {
-    static const u32 least[] = {0, 0, 0xa0, 0x800, 0x10000};
     if (*at < 0x80)
         return *at >= ' ' && *at != 0x7f;
-    size_t length = *at < 0xc0 || *at >= 0xf8 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-    u32 code = *at & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    bool xml_refuses = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code < least[length] || code > 0x10ffff || xml_refuses ? 0 : length;
+    size_t length = utf8_sequence_length(at);
+    bool is_control = length == 2 && *at == 0xc2 && at[1] < 0xa0;
+    bool xml_refuses = length == 3 && *at == 0xef && at[1] == 0xbf && at[2] >= 0xbe;
+    return is_control || xml_refuses ? 0 : length;
 }
 
 void text_clean(struct text *out, const char *string)

@@ -11,7 +11,7 @@ static struct error *drain(int fd, struct text *out)
     return written ? NULL : error_errno("cannot write the stacks");
 }
 
-struct error *folded_write_flame(int fd, const struct flame *flame)
+struct error *folded_write(int fd, const struct flame *flame)
 {
     AUTO_TEXT out = {0};
     AUTO_TEXT path = {0};
@@ -43,12 +43,4 @@ struct error *folded_write_flame(int fd, const struct flame *flame)
     }
     vec_free(&walk.pending);
     return error ? error : drain(fd, &out);
-}
-
-struct error *folded_write(int fd, const struct profile *profile, const struct event *event)
-{
-    AUTO_FLAME flame = {.options.names_only = true};
-    flame_add(&flame, SIDE_SHOWN, profile, event);
-    flame_finish(&flame);
-    return folded_write_flame(fd, &flame);
 }

@@ -3,9 +3,5 @@
 
 #include "export/flame.h"
 
-/* The profile needs FLAME_DETAILS. With NULL for `event`, adds all events up. */
-struct error *folded_write(int fd, const struct profile *profile, const struct event *event)
-    MUST_USE;
-
 /* The flame must have names only. If it compares, each line has the baseline's period first. */
-struct error *folded_write_flame(int fd, const struct flame *flame) MUST_USE;
+struct error *folded_write(int fd, const struct flame *flame) MUST_USE;

@@ -4,20 +4,6 @@
 #include "base/words.h"
 #include "jit/format.h"
 
-static void sort_lines(jit_lines *lines)
-{
-    AUTO_VEC keyed_vec order = {0};
-    AUTO_VEC keyed_vec scratch = {0};
-    vec_each (line, lines)
-        vec_push(&order, {.key = line->offset, .pointer = line});
-    sort_keyed(&order, &scratch);
-    jit_lines sorted = {0};
-    vec_each (entry, &order)
-        vec_push(&sorted, *(const struct jit_line *)entry->pointer);
-    vec_free(lines);
-    *lines = sorted;
-}
-
 static bool is_text(const u8 *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -59,7 +45,6 @@ void jit_lines_decode(const struct jit_dump *dump, const struct jit_code *code, 
     u64 base = code->address + (dump->has_shifted_lines && !dump->has_plain_lines) * JIT_LINE_SHIFT;
     struct cursor cursor = code->lines;
     const char *file = "";
-    bool in_order = true;
     lines->count = 0;
     for (u64 i = 0; i < code->line_count; i++) {
         u64 offset = cursor_u64(&cursor) - base;
@@ -73,11 +58,9 @@ void jit_lines_decode(const struct jit_dump *dump, const struct jit_code *code, 
         file = string_equals(name, JITDUMP_SAME_FILE) ? file : name;
         if (offset >= code->bytes.size || !*file)
             continue;
-        in_order &= !lines->count || vec_last(lines)->offset <= offset;
         vec_push(lines, {(u32)offset, number, file});
     }
-    if (!in_order)
-        sort_lines(lines);
+    vec_sort_by(lines, offset);
 }
 
 const struct jit_line *jit_lines_find(const jit_lines *lines, u64 offset)

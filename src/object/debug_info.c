@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/range_index.h"
-#include "object/debug_sections.h"
+#include "object/dwarf_sections.h"
 #include "object/line_table.h"
 
 #include <dwarf.h>
@@ -56,9 +56,9 @@ static bool add_ranges(range_index *index, Dwarf_Die *die, size_t value)
 struct debug_info *debug_info_new(Dwarf *dwarf, const struct elf_file *file)
 {
     struct debug_info *info = alloc_one(struct debug_info);
-    info->line_sections = (struct line_sections){debug_section_bytes(file, ".debug_line"),
-                                                 debug_section_bytes(file, ".debug_str"),
-                                                 debug_section_bytes(file, ".debug_line_str")};
+    info->line_sections = (struct line_sections){dwarf_section_bytes(file, ".debug_line"),
+                                                 dwarf_section_bytes(file, ".debug_str"),
+                                                 dwarf_section_bytes(file, ".debug_line_str")};
     Dwarf_Die die;
     /* Not from .debug_aranges: clang and rustc leave it out, and a mixed program has half of one.
      */

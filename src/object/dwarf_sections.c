@@ -102,10 +102,24 @@ static void write_front(const struct elf_file *file, const struct unpacking *unp
     memcpy(unpacking->memory + names_at, names->data, names->size);
 }
 
+static bool has_own_byte_order(const struct elf_file *file)
+{
+    return file->header.e_ident[EI_DATA] ==
+           (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB);
+}
+
+struct span dwarf_section_bytes(const struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, name, &header);
+    if (!section || header.sh_flags & SHF_COMPRESSED || !has_own_byte_order(file))
+        return (struct span){0};
+    return elf_section_bytes(section);
+}
+
 struct elf_file *dwarf_sections_unpack(const struct elf_file *file)
 {
-    if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        file->header.e_ident[EI_DATA] != (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB))
+    if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || !has_own_byte_order(file))
         return NULL;
     struct unpacking unpacking = {0};
     AUTO_TEXT names = {0};

@@ -10,3 +10,6 @@
 /* A file in memory with just those sections; NULL if there is nothing to gain, or on any failure.
  */
 struct elf_file *dwarf_sections_unpack(const struct elf_file *file);
+
+/* Empty if the section is absent, still packed, or in the other byte order. */
+struct span dwarf_section_bytes(const struct elf_file *file, const char *name);

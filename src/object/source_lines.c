@@ -1,7 +1,6 @@
 #include "object/source_lines.h"
 
 #include "object/bpf_object.h"
-#include "object/debug_sections.h"
 #include "object/dwarf_sections.h"
 #include "object/jit_object.h"
 #include "object/search.h"
@@ -47,12 +46,12 @@ void source_lines_open(struct object *object)
     /* A module's DWARF would need its relocations applied first. */
     if (!file || file->header.e_type == ET_REL)
         return;
-    debug_sections_unpack(file, &object->arena);
     object->dwarf = begin_dwarf(file, &object->unpacked);
     if (object->dwarf && !attach_shared_dwarf(object, file))
         return;
     if (object->dwarf)
-        object->debug_info = debug_info_new(object->dwarf, file);
+        object->debug_info =
+            debug_info_new(object->dwarf, object->unpacked ? object->unpacked : file);
     if (elf_file_has_dwarf(file))
         object->dwarf_file = file;
 }

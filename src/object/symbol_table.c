@@ -13,28 +13,6 @@ static u64 raw_end(const struct raw_symbol *raw)
     return raw->start + MIN(raw->size, UINT64_MAX - raw->start);
 }
 
-static void sort_symbols(struct symbol_table *table)
-{
-    size_t sorted_count = 1;
-    while (sorted_count < table->raw.count &&
-           table->raw.items[sorted_count - 1].start <= table->raw.items[sorted_count].start)
-        sorted_count++;
-    if (sorted_count >= table->raw.count)
-        return;
-    AUTO_VEC keyed_vec order = {0};
-    AUTO_VEC keyed_vec scratch = {0};
-    vec_reserve(&order, table->raw.count);
-    vec_each (raw, &table->raw)
-        vec_push(&order, {.key = raw->start, .pointer = raw});
-    sort_keyed(&order, &scratch);
-    __typeof__(table->raw) sorted = {0};
-    vec_reserve(&sorted, order.count);
-    vec_each (entry, &order)
-        vec_push(&sorted, *(const struct raw_symbol *)entry->pointer);
-    vec_free(&table->raw);
-    table->raw = sorted;
-}
-
 /* As in perf, of several symbols at one address only the last is stretched, and so it wins. */
 static void stretch(struct raw_symbol *raw, const struct raw_symbol *next)
 {
@@ -48,7 +26,7 @@ static void stretch(struct raw_symbol *raw, const struct raw_symbol *next)
 void symbol_table_finish(struct symbol_table *table)
 {
     if (!table->newest_wins)
-        sort_symbols(table);
+        vec_sort_by(&table->raw, start);
     struct raw_symbol *raw = table->raw.items;
     size_t count = table->raw.count;
     vec_reserve(&table->ranges, count);

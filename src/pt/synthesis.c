@@ -74,12 +74,18 @@ static inline void add_sample(const struct making *making, const struct event *e
                       making->snapshot, &fields->detail);
 }
 
-/* Only an item that came with a count of cycles can end a stretch whose speed is known. */
+static inline void add_cycles(struct flow_state *state, u32 cycles)
+{
+    state->total.cycles += cycles;
+    state->timed_at = cycles ? state->total.instructions : state->timed_at;
+}
+
+/* Only an instruction that came with a count of cycles can end a stretch whose speed is known. */
 static inline void add_speed(const struct making *making, struct counted *last,
                              struct trace_detail *detail)
 {
     const struct counted *total = &making->state->total;
-    if (!making->item->cycles || total->cycles == last->cycles)
+    if (making->state->timed_at != total->instructions || total->cycles == last->cycles)
         return;
     detail->instructions = total->instructions - last->instructions;
     detail->cycles = total->cycles - last->cycles;
@@ -126,13 +132,16 @@ static void take_run(const struct making *making, const struct flow_item *run)
     u64 ip = run->from;
     if (first + run->detail - state->last_sampled < period) {
         state->total.instructions += run->detail;
-        return;
+        return add_cycles(state, run->cycles);
     }
-    for (unsigned i = 0; i < run->detail; ip += run->lengths[i++])
-        if (++state->total.instructions - state->last_sampled >= period)
-            sample_instruction(making, ip,
-                               run->flags & (i + 1 == run->detail ? UINT16_MAX : TRACE_IN_TX),
+    for (unsigned i = 0; i < run->detail; ip += run->lengths[i++]) {
+        bool is_last = i + 1 == run->detail;
+        state->total.instructions++;
+        add_cycles(state, is_last ? run->cycles : 0);
+        if (state->total.instructions - state->last_sampled >= period)
+            sample_instruction(making, ip, run->flags & (is_last ? UINT16_MAX : TRACE_IN_TX),
                                state->total.instructions);
+    }
 }
 
 /* The raw data is laid out as perf's is, since dlfilters read it. */
@@ -214,7 +223,8 @@ void synthesis_take(struct synthesis *synthesis, struct flow_state *state,
     struct making making = {synthesis, state, item, &segment->snapshots.items[item->snapshot],
                             sink};
     state->total.instructions += item->instructions;
-    state->total.cycles += item->cycles;
+    if (UNLIKELY(item->cycles) && (item->kind != FLOW_RUN || !item->detail))
+        add_cycles(state, item->cycles);
     if (LIKELY(item->kind == FLOW_BRANCH)) {
         state->is_connected = true;
         return take_branch(&making, item);
@@ -223,7 +233,7 @@ void synthesis_take(struct synthesis *synthesis, struct flow_state *state,
     case FLOW_SYNC:
         return take_sync(&making, segment);
     case FLOW_RUN:
-        return take_run(&making, item);
+        return item->detail ? take_run(&making, item) : (void)0;
     case FLOW_TICK:
         /* The first only tells where the periods start. */
         if ((state->next_period && item->to >= state->next_period) || synthesis->options->quick)

@@ -30,6 +30,7 @@ struct flow_state {
     s32 cpu;
     bool is_connected; /* nothing is missing between the last item and the next */
     struct counted total, at_branch, at_instruction;
+    u64 timed_at; /* the count of instructions at which that of cycles was last exact */
     u64 last_sampled, last_cycles; /* counts at the last sample of each kind */
     u64 next_period;
     u64 ratio; /* of the core's clock to the bus's */

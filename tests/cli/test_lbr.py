@@ -158,6 +158,8 @@ def profiles_with_each_perf(perf, make_profile):
         folder.mkdir()
         (folder / "perf").symlink_to(target)
         make_profile(name + ".profile", {"PATH": f"{folder}:/usr/bin:/bin"})
+        # llvm-profgen would write over this without emptying it first.
+        pathlib.Path("perf.data.script.tmp").unlink(missing_ok=True)
         yield sorted(pathlib.Path(name + ".profile").read_text().splitlines())
 
 

@@ -25,7 +25,8 @@ def recordings(sear, can_record, build, tmp_path_factory):
 
 def compare(sear, perf, path, options):
     ours, theirs = (t("script", "-i", path, *shlex.split(options)).stdout for t in (sear, perf))
-    assert lines(ours) == lines(theirs) != []
+    # perf stretches the marker at the end of .data over the first variable of .bss.
+    assert lines(ours) == lines(theirs.replace("__TMC_END__+", "completed.0+")) != []
 
 
 @pytest.mark.parametrize("kind", ["flat", "chained"])

@@ -83,10 +83,13 @@ def test_what_libdw_cannot_read_goes_to_the_next(sear, build):
     sample_everywhere(program, 50)
     expected = chains(sear)
     packed = Path(program.name).resolve()
-    if Tool(require("objcopy"))(
-        "--compress-debug-sections=zstd", program, packed, status=None
-    ).returncode:
+    objcopy = Tool(require("objcopy"), "--compress-debug-sections=zstd", program, packed)
+    if objcopy(status=None).returncode:
         pytest.skip("this objcopy has no zstd")
+    sample_everywhere(packed, 50)
+    assert chains(sear, "--addr2line-style", "builtin") == expected
+    # sear itself unpacks only 64-bit files.
+    objcopy("-O", "elf32-x86-64")
     sample_everywhere(packed, 50)
     if "annotated.c" in sear(*SCRIPT, "--addr2line-style", "builtin").stdout:
         pytest.skip("this libdw reads zstd")

@@ -9,8 +9,8 @@ static void parse(const struct command *command, const words *typed)
     for (size_t i = 0; i < typed->count; i++)
         argv[i] = typed->items[i];
     struct parsed_words rest;
-    error_free(options_parse(&command->syntax, settings, argv, &rest));
-    check((size_t)rest.count <= typed->count && !rest.words[rest.count]);
+    if (error_discard(options_parse(&command->syntax, settings, argv, &rest)))
+        check((size_t)rest.count <= typed->count && !rest.words[rest.count]);
     if (command->free_settings)
         command->free_settings(settings);
 }

@@ -142,7 +142,7 @@ static struct error *write_rest(struct merge *merge)
         if (!merge->flame.nodes.count)
             return NULL;
         flame_finish(&merge->flame);
-        return folded_write_flame(merge->file->fd, &merge->flame);
+        return folded_write(merge->file->fd, &merge->flame);
     }
     if (merge->settings->format == EXPORT_PPROF)
         pprof_encode(&merge->pprof, &text);

@@ -1,6 +1,6 @@
 #include "cmd/flame/flame.h"
 
-#include "base/file.h"
+#include "cmd/output_file.h"
 #include "export/folded.h"
 #include "export/page.h"
 #include "export/picture.h"
@@ -41,6 +41,8 @@ static struct error *check_settings(const struct invocation *invocation,
         return error_new("--diff takes two recordings, the earlier first, and no -i");
     if (settings->analysis.input && invocation->argument_count)
         return error_new("give either -i or a command to record");
+    if (settings->kept_recording && string_equals(settings->kept_recording, output))
+        return error_new("--keep and -o name the same file");
     bool records = invocation->argument_count && !settings->compares;
     if (!records && (settings->frequency || settings->call_graph || settings->kept_recording))
         return error_new("-F, --call-graph and --keep are for recording; give a command after --");
@@ -67,8 +69,13 @@ static struct error *write_page(struct text *out, struct page_source source,
     return error;
 }
 
+static bool goes_to_stdout(const struct flame_settings *settings)
+{
+    return string_equals(settings->output, "-");
+}
+
 static struct error *draw(struct invocation *invocation, const struct flame_settings *settings,
-                          const char *path, const char *event, int fd)
+                          const char *path, const char *event, struct output_file *file)
 {
     CLEANUP(flame_input_free) struct flame_input shown = {0};
     CLEANUP(flame_input_free) struct flame_input baseline = {0};
@@ -83,7 +90,7 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
         flame_add(&flame, SIDE_BASELINE, &baseline.profile, baseline.event);
     }
     AUTO_PROGRESS progress = {0};
-    if (fd != STDOUT_FILENO)
+    if (!goes_to_stdout(settings))
         progress_start(&progress, "drawing", NULL, 0);
     if (settings->form == FORM_PICTURE && !settings->compares)
         flame_add_wide(&flame, &shown.profile, shown.event, PICTURE_PARTS);
@@ -93,7 +100,7 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
     if (flame.nodes.count == 1)
         return error_new("no samples pass the filters");
     if (settings->form == FORM_FOLDED)
-        return folded_write_flame(fd, &flame);
+        return folded_write(file->fd, &flame);
 
     AUTO_TEXT title = {0};
     AUTO_TEXT out = {0};
@@ -111,22 +118,21 @@ static struct error *draw(struct invocation *invocation, const struct flame_sett
         TRY(write_page(&out,
                        (struct page_source){&flame, &caption, {&shown.profile, &baseline.profile}},
                        &invocation->notices));
-    return file_write_all(fd, out.data, out.size)
-               ? NULL
-               : error_errno("cannot write %s", settings->output);
+    return output_file_write(file, text_span(&out));
 }
 
 /* The recording is made beside the output, and stays there if it cannot be drawn. */
 static struct error *record_and_draw(struct invocation *invocation,
-                                     const struct flame_settings *settings, int fd)
+                                     const struct flame_settings *settings,
+                                     struct output_file *file)
 {
-    const char *stem = fd == STDOUT_FILENO ? "flame" : settings->output;
+    const char *stem = goes_to_stdout(settings) ? "flame" : settings->output;
     AUTO_FREE char *scratch = alloc_format("%s.%d.data", stem, getpid());
     const char *path = settings->kept_recording ? settings->kept_recording : scratch;
     struct error *error = flame_record(invocation, settings, path);
     bool is_recorded = !error;
     if (is_recorded)
-        error = draw(invocation, settings, path, NULL, fd);
+        error = draw(invocation, settings, path, NULL, file);
     if (error && is_recorded)
         notices_add(&invocation->notices, "the recording is kept as %s", path);
     else if (path == scratch)
@@ -135,12 +141,12 @@ static struct error *record_and_draw(struct invocation *invocation,
 }
 
 static struct error *produce(struct invocation *invocation, const struct flame_settings *settings,
-                             int fd)
+                             struct output_file *file)
 {
     if (invocation->argument_count && !settings->compares)
-        return record_and_draw(invocation, settings, fd);
+        return record_and_draw(invocation, settings, file);
     const char *path = settings->compares ? invocation->arguments[1] : settings->analysis.input;
-    return draw(invocation, settings, path, settings->event, fd);
+    return draw(invocation, settings, path, settings->event, file);
 }
 
 /* Options may follow the two recordings of --diff, but not a command, whose own they would be. */
@@ -160,14 +166,14 @@ static struct error *run(struct invocation *invocation, void *parsed)
     if (settings->compares)
         TRY(parse_past_recordings(invocation, settings));
     TRY(check_settings(invocation, settings));
-    if (string_equals(settings->output, "-"))
-        return produce(invocation, settings, STDOUT_FILENO);
-    mode_t mask = umask(0);
-    umask(mask);
+    const char *input[] = {settings->analysis.input, NULL};
     /* Opened first, so that a bad name costs no run of the command. */
-    struct staged_file file = {0};
-    TRY(staged_file_open(&file, settings->output, 0666 & ~mask));
-    TRY(staged_file_finish(&file, produce(invocation, settings, file.fd)));
+    struct output_file file;
+    TRY(output_file_open(&file, settings->output,
+                         settings->compares ? (const char *const *)invocation->arguments : input));
+    TRY(output_file_finish(&file, produce(invocation, settings, &file)));
+    if (goes_to_stdout(settings))
+        return NULL;
     output_notices(&invocation->notices);
     output_status("[ sear flame: wrote %s ]", settings->output);
     return NULL;

@@ -18,18 +18,6 @@ static struct sampling_options *sampling_of(void *settings)
     return &recorder_of(settings)->sampling;
 }
 
-static struct error *set_frequency(void *settings, const char *value)
-{
-    return frequency_parse(value, &sampling_of(settings)->frequency);
-}
-
-static struct error *want_call_graph(void *settings, UNUSED const char *value)
-{
-    struct call_graph *graph = &sampling_of(settings)->call_graph;
-    graph->mode = graph->mode == CALL_GRAPH_NONE ? CALL_GRAPH_FP : graph->mode;
-    return NULL;
-}
-
 static struct error *set_call_graph(void *settings, const char *value)
 {
     return call_graph_parse(value, &sampling_of(settings)->call_graph);
@@ -185,11 +173,9 @@ const struct option record_options[] = {
     OPT_STRING('u', "uid", recorder.target.user, "user", "watch this user's running processes"),
     OPT_FLAG(0, "per-thread", recorder.target.per_thread, "use a buffer per thread, not per CPU"),
     OPT_FLAG('i', "no-inherit", SAMPLING(no_inherit), "leave new threads and children out"),
-    OPT_CALL('F', "freq", set_frequency, "freq or 'max'", "samples per second (default 4000)"),
     OPT_FLAG(0, "strict-freq", SAMPLING(strict_frequency),
              "fail if -F is above the kernel's limit"),
-    OPT_NUMBER('c', "count", SAMPLING(period), "n", "take a sample every n events"),
-    OPT_CALL('g', NULL, want_call_graph, NULL, "record call stacks, by frame pointer"),
+    OPT_TABLE(recorder.sampling, rate_and_stack_options),
     OPT_CALL(0, "call-graph", set_call_graph, "record_mode[,record_size]",
              "record call stacks: fp, lbr, dwarf, or unwind (as dwarf, but a far smaller file)"),
     OPT_CALL('b', "branch-any", set_branch_filter, NULL, "record the last taken branches"),

@@ -6,18 +6,6 @@ static struct sampling_options *sampling_of(void *settings)
     return &((struct top_settings *)settings)->recorder.sampling;
 }
 
-static struct error *set_frequency(void *settings, const char *value)
-{
-    return frequency_parse(value, &sampling_of(settings)->frequency);
-}
-
-static struct error *want_call_graph(void *settings, UNUSED const char *value)
-{
-    struct call_graph *graph = &sampling_of(settings)->call_graph;
-    graph->mode = graph->mode == CALL_GRAPH_NONE ? CALL_GRAPH_FP : graph->mode;
-    return NULL;
-}
-
 /* As in perf, how to record stacks may be followed by how to show them. */
 static struct error *set_call_graph(void *settings, const char *value)
 {
@@ -58,9 +46,7 @@ const struct option top_options[] = {
     OPT_TABLE(recorder.target, target_options),
     OPT_STRING('u', "uid", recorder.target.user, "user", "watch this user's running processes"),
     OPT_FLAG('i', "no-inherit", SAMPLING(no_inherit), "leave new threads and children out"),
-    OPT_CALL('F', "freq", set_frequency, "freq or 'max'", "samples per second (default 4000)"),
-    OPT_NUMBER('c', "count", SAMPLING(period), "n", "take a sample every n events"),
-    OPT_CALL('g', NULL, want_call_graph, NULL, "show call stacks, by frame pointer"),
+    OPT_TABLE(recorder.sampling, rate_and_stack_options),
     OPT_CALL(0, "call-graph", set_call_graph, "record_mode[,record_size][,form...]",
              "fp, lbr, dwarf or unwind; then how to show stacks, as for report -g"),
     OPT_CALL('m', "mmap-pages", set_ring_size, "pages", "each buffer's size, in pages or as 8M"),

@@ -54,12 +54,26 @@ void walker_tick(struct walker *walker)
     plan_tick(walker);
 }
 
-void walker_count_cycles(struct walker *walker, u64 offset)
+void walker_time_instruction(struct walker *walker)
+{
+    struct flow_item *last = vec_last(&walker->segment->items);
+    walker->cycles_end_at = walker->instructions;
+    if (last->kind == FLOW_RUN) {
+        last->cycles += walker->cycles;
+        walker->cycles = 0;
+    }
+}
+
+bool walker_count_cycles(struct walker *walker, u64 offset)
 {
     if (walker_offset(walker) == offset)
-        return;
+        return false;
     struct pt_packet packet;
     for (u64 at = 0; pt_pkt_get_offset(walker->packets, &at) >= 0 && at < offset &&
-                     pt_pkt_next(walker->packets, &packet, sizeof(packet)) > 0;)
-        walker->cycles += packet.type == ppt_cyc ? (u32)packet.payload.cyc.value : 0;
+                     pt_pkt_next(walker->packets, &packet, sizeof(packet)) > 0;) {
+        walker->follows_cyc = packet.type == ppt_cyc;
+        if (walker->follows_cyc && walker->is_enabled)
+            walker->cycles += (u32)packet.payload.cyc.value;
+    }
+    return walker->follows_cyc;
 }

@@ -36,8 +36,7 @@ void walker_fetch_event(struct walker *walker)
     u64 offset = walker->event_offset = walker_offset(walker);
     walker->status = pt_qry_event(walker->query, &walker->event, sizeof(walker->event));
     walker->has_event = walker->status >= 0;
-    if (walker->packets)
-        walker_count_cycles(walker, offset);
+    walker->event_is_timed = walker->packets && walker_count_cycles(walker, offset);
 }
 
 u64 walker_event_address(const struct walker *walker)
@@ -142,6 +141,8 @@ static void interrupt(struct walker *walker, u64 to)
 
 void walker_apply_event(struct walker *walker)
 {
+    if (walker->event_is_timed)
+        walker_time_instruction(walker);
     const struct pt_event *event = &walker->event;
     walker->has_event = false;
     walker->blind_steps = 0;

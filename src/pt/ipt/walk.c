@@ -16,8 +16,8 @@ static void after_query(struct walker *walker, u64 offset_before)
     walker->blind_steps = 0;
     if (walker->decoding->wants_exact_times || ++walker->queries % QUERIES_PER_TIME == 0)
         walker_read_time(walker);
-    if (UNLIKELY(walker->packets))
-        walker_count_cycles(walker, offset_before);
+    if (UNLIKELY(walker->packets) && walker_count_cycles(walker, offset_before))
+        walker_time_instruction(walker);
 }
 
 /* These two return false, leaving the trace as it was, if it has something else next. */

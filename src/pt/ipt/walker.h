@@ -22,7 +22,8 @@ struct walker {
     int status;
     struct pt_event event;
     u64 event_offset;
-    bool has_event; /* it waits for the walk to reach its place */
+    bool event_is_timed; /* by a CYC packet */
+    bool has_event;      /* it waits for the walk to reach its place */
 
     u64 ip;
     bool is_enabled, is_64_bit;
@@ -42,24 +43,29 @@ struct walker {
     unsigned queries;
 
     struct pt_packet_decoder *packets; /* only to count cycles, which the query decoder hides */
+    bool follows_cyc;
     u32 cycles;
+    u64 cycles_end_at; /* the count of instructions at which `cycles` was exact */
 };
 
 static inline struct flow_item *walker_emit(struct walker *walker, enum flow_kind kind, u64 from,
                                             u64 to, u16 flags, u8 detail)
 {
     struct segment *segment = walker->segment;
+    /* A CYC packet times one branch. If that was not taken, the next must not be given its time. */
+    bool is_late = kind == FLOW_BRANCH && walker->cycles_end_at != walker->instructions;
+    u32 cycles = is_late || (kind == FLOW_RUN && detail) ? 0 : walker->cycles;
     vec_push(&segment->items, {from,
                                {to},
                                walker->time,
                                (u32)(walker->instructions - walker->reported_instructions),
-                               walker->cycles,
+                               cycles,
                                (u32)segment->snapshots.count - 1,
                                flags,
                                kind,
                                detail});
     walker->reported_instructions = walker->instructions;
-    walker->cycles = 0;
+    walker->cycles -= cycles;
     return vec_last(&segment->items);
 }
 
@@ -81,8 +87,12 @@ void walker_set_time(struct walker *walker, u64 tsc);
 void walker_read_time(struct walker *walker);
 void walker_tick(struct walker *walker);
 
-/* Adds the CYC packets before an offset, if the query decoder has since moved past it. */
-void walker_count_cycles(struct walker *walker, u64 offset);
+/* Adds the CYC packets before an offset, if the query decoder has since moved past it. Tells
+ * whether one of them timed the packet that is there. */
+bool walker_count_cycles(struct walker *walker, u64 offset);
+
+/* The cycles so far end with the instruction that ran last. */
+void walker_time_instruction(struct walker *walker);
 
 static inline u64 walker_offset(const struct walker *walker)
 {
