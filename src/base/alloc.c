@@ -1,11 +1,13 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define PAGE (4 * KIB)
 #define HUGE_PAGE (2 * MIB)
 
 static void *checked(void *memory)
@@ -23,7 +25,12 @@ void *alloc_zeroed(size_t count, size_t size)
 
 void *alloc_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size));
+    memory = checked(reallocarray(memory, count ? count : 1, size));
+    /* The whole mapping: advice for a part would split it, and it could then not be moved. */
+    size_t lead = (uintptr_t)memory % PAGE;
+    if (count * size >= 2 * HUGE_PAGE)
+        madvise((u8 *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+    return memory;
 }
 
 void *alloc_large(size_t size)

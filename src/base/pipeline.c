@@ -16,7 +16,8 @@ struct run {
     bool exhausted;
 
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t slot_freed;
+    pthread_cond_t slot_freed, slot_filled;
+    unsigned waiting[MAX_SLOTS];                /* by turn, when filling ahead */
     unsigned free_slots[MAX_SLOTS], free_count; /* a stack, so that warm buffers are reused */
     unsigned finished[MAX_SLOTS];               /* by turn: slot + 1 */
     u64 committed;
@@ -105,17 +106,23 @@ static void *worker_main(void *argument)
     return NULL;
 }
 
-void pipeline_run(const struct pipeline *pipeline)
+static void run_init(struct run *run, const struct pipeline *pipeline)
 {
-    struct run run = {
+    *run = (struct run){
         .pipeline = pipeline,
         .fill_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .slot_freed = PTHREAD_COND_INITIALIZER,
+        .slot_filled = PTHREAD_COND_INITIALIZER,
     };
     for (unsigned slot = pipeline_slot_count(pipeline->workers); slot--;)
-        run.free_slots[run.free_count++] = slot;
+        run->free_slots[run->free_count++] = slot;
+}
 
+void pipeline_run(const struct pipeline *pipeline)
+{
+    struct run run;
+    run_init(&run, pipeline);
     struct worker workers[PIPELINE_MAX_WORKERS] = {{.run = &run}};
     unsigned started = 1;
     /* If the system refuses a thread, those that exist do the work. */
@@ -127,4 +134,45 @@ void pipeline_run(const struct pipeline *pipeline)
     worker_main(&workers[0]);
     while (--started)
         pthread_join(workers[started].thread, NULL);
+}
+
+static void *filler_main(void *argument)
+{
+    struct run *run = argument;
+    unsigned slot = 0;
+    for (bool filled = true; filled;) {
+        filled = slot_take(run, &slot) && run->pipeline->fill(run->pipeline->context, slot);
+        pthread_mutex_lock(&run->lock);
+        if (filled)
+            run->waiting[run->filled++ % MAX_SLOTS] = slot;
+        run->exhausted = !filled;
+        pthread_cond_signal(&run->slot_filled);
+        pthread_mutex_unlock(&run->lock);
+    }
+    return NULL;
+}
+
+static bool wait_for_turn(struct run *run, u64 turn)
+{
+    pthread_mutex_lock(&run->lock);
+    while (turn == run->filled && !run->exhausted && !run->stopped)
+        pthread_cond_wait(&run->slot_filled, &run->lock);
+    bool is_filled = turn < run->filled && !run->stopped;
+    pthread_mutex_unlock(&run->lock);
+    return is_filled;
+}
+
+void pipeline_run_filling_ahead(const struct pipeline *pipeline)
+{
+    struct run run;
+    pthread_t filler;
+    run_init(&run, pipeline);
+    if (pthread_create(&filler, NULL, filler_main, &run))
+        return pipeline_run(pipeline);
+    for (u64 turn = 0; wait_for_turn(&run, turn); turn++) {
+        unsigned slot = run.waiting[turn % MAX_SLOTS];
+        pipeline->work(pipeline->context, 0, slot);
+        slot_finish(&run, slot, turn);
+    }
+    pthread_join(filler, NULL);
 }

@@ -32,3 +32,6 @@ unsigned pipeline_default_workers(void);
 
 /* The calling thread is worker 0. */
 void pipeline_run(const struct pipeline *pipeline);
+
+/* For one worker: the calling thread works and commits, while another thread fills. */
+void pipeline_run_filling_ahead(const struct pipeline *pipeline);

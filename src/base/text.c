@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -91,12 +92,36 @@ void text_signed(struct text *text, s64 value, int width)
     decimal_before(end, magnitude)[-1] = '-';
 }
 
-void text_hex(struct text *text, u64 value, int width)
+static inline void hex_field(struct text *text, u64 value, int width, char filler)
 {
-    char *end = number_field(text, (size_t)(67 - __builtin_clzll(value | 1)) / 4, width, ' ');
+    char *end = number_field(text, (size_t)(67 - __builtin_clzll(value | 1)) / 4, width, filler);
     do
         *--end = "0123456789abcdef"[value & 15];
     while (value >>= 4);
+}
+
+void text_hex(struct text *text, u64 value, int width)
+{
+    hex_field(text, value, width, ' ');
+}
+
+void text_hex_digits(struct text *text, u64 value, int width)
+{
+    hex_field(text, value, width, '0');
+}
+
+void text_percent(struct text *text, double percent, int width)
+{
+    double scaled = percent * 100 + 0.5;
+    u64 hundredths = !signbit(percent) && percent < 1e4 ? (u64)scaled : 0;
+    double excess = scaled - (double)hundredths;
+    /* Near a tie, only printf's exact arithmetic tells which way to round. */
+    if (signbit(percent) || !(excess > 1e-6 && excess < 1 - 1e-6))
+        return text_format(text, "%*.2f%%", width, percent);
+    text_unsigned(text, hundredths / 100, MAX(width - 3, 0));
+    text_char(text, '.');
+    text_digits(text, hundredths % 100, 2);
+    text_char(text, '%');
 }
 
 void text_seconds(struct text *text, u64 time, int width, bool nanoseconds)

@@ -68,8 +68,12 @@ void text_unsigned(struct text *text, u64 value, int width);
 void text_signed(struct text *text, s64 value, int width);
 void text_hex(struct text *text, u64 value, int width);
 
-/* Decimal with leading zeroes. */
+/* Decimal and hexadecimal with leading zeroes. */
 void text_digits(struct text *text, u64 value, int width);
+void text_hex_digits(struct text *text, u64 value, int width);
+
+/* As "%*.2f%%", for a width that is not negative. */
+void text_percent(struct text *text, double percent, int width);
 
 /* Nanoseconds as seconds with 6 or 9 decimals; the whole seconds are right-aligned in `width`. */
 void text_seconds(struct text *text, u64 time, int width, bool nanoseconds);

@@ -39,7 +39,6 @@ struct error *filtered_run(struct session *session, const struct consumer *wante
     struct filter_gate gate = {{admits}, dlfilter, shares_stdout};
     struct consumer consumer = *wanted;
     consumer.gate = &gate.gate;
-    consumer.sequential = true;
     if (shares_stdout)
         consumer.emit = emit;
     struct error *error = dlfilter_start(dlfilter);

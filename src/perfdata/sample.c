@@ -134,19 +134,33 @@ static bool parse_rare_fields(struct sample *sample, struct cursor cursor)
 
 bool sample_parse(struct sample *sample, const struct event *event, const struct record *record)
 {
+    sample->event = NULL;
+    return sample_parse_next(sample, event, record);
+}
+
+static void clear(struct sample *sample)
+{
     /* Copying a blank is several times faster than the string instruction that zeroing becomes. */
     static const struct sample blank;
     const struct sample *volatile source = &blank;
     memcpy(sample, source, sizeof(*sample) / 2);
     memcpy((u8 *)sample + sizeof(*sample) / 2, (const u8 *)source + sizeof(*sample) / 2,
            sizeof(*sample) / 2);
+}
+
+bool sample_parse_next(struct sample *sample, const struct event *event,
+                       const struct record *record)
+{
+    u64 type = event->attr.sample_type;
+    /* The common fields of one event are all written anew each time. */
+    if (sample->event != event || type & ~(u64)COMMON_FIELDS)
+        clear(sample);
     sample->record = record;
     sample->event = event;
     sample->origin = no_origin;
     sample->cpumode = record_cpumode(record);
 
     struct cursor cursor = record_cursor(record);
-    u64 type = event->attr.sample_type;
     if (type & PERF_SAMPLE_IDENTIFIER)
         sample->origin.id = cursor_u64(&cursor);
     if (type & PERF_SAMPLE_IP)

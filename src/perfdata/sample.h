@@ -59,6 +59,10 @@ struct sample {
 /* False if the record is shorter than its fields. */
 bool sample_parse(struct sample *sample, const struct event *event, const struct record *record);
 
+/* The same, but quicker, for a sample that holds an earlier result or has no event. */
+bool sample_parse_next(struct sample *sample, const struct event *event,
+                       const struct record *record);
+
 /* Sets as much as the record has. A sample that cannot be parsed is left without an event. */
 void sample_of_any_record(struct sample *sample, const struct event *event,
                           const struct record *record);

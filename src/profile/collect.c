@@ -62,7 +62,7 @@ static void add_chain(struct worker *worker, const struct observation *observati
     }
 }
 
-static u32 context_of(struct worker *worker, const struct observation *observation)
+static inline u32 context_of(struct worker *worker, const struct observation *observation)
 {
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;
@@ -153,7 +153,10 @@ static void collect_sample(struct worker *worker, const struct observation *obse
     if (options->details & DETAIL_CHAIN && (sample->chain || sample_has_stack_dump(sample)))
         add_chain(worker, observation);
     u32 context = context_of(worker, observation);
-    stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
+    if (collector->chain.count)
+        stack_counts_add(&collector->counts, context, self, &collector->chain, sample->period);
+    else
+        stack_counts_add_lone(&collector->counts, context, self, sample->period);
     /* As the worker's text, which is what the session puts in order. */
     if (UNLIKELY(options->details & DETAIL_MOMENTS))
         text_bytes(worker->out,

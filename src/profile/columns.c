@@ -129,9 +129,9 @@ FORMATTER(format_symbol)
                     site->symbol && site->object->origin ? site->object->origin : '!');
     text_bytes(out, (char[]){'[', site->level, ']', ' '}, 4);
     if (site->symbol)
-        site_format_name(out, site, false);
-    else
-        text_format(out, "%#.16" PRIx64, site->address);
+        return site_format_name(out, site, false);
+    text_add(out, site->address ? "0x" : "");
+    text_hex_digits(out, site->address, 16);
 }
 
 COMPARER(compare_lines)

@@ -18,7 +18,8 @@ struct builder {
     struct histogram *histogram;
     const struct profile *profile;
     const struct histogram_options *options;
-    u32 *site_classes;
+    u32 *site_classes, *context_classes;
+    size_t classes_decide_from; /* the first of the columns that the rows' classes stand for */
     struct slot *slots;
     u32 visit, context_start;
     struct table *table;
@@ -74,7 +75,9 @@ static void add_row(struct builder *builder, const struct counted_stack *stack, 
 {
     const struct profile *profile = builder->profile;
     struct row row = {
-        .key = {&profile->contexts.items[stack->context], &profile->sites.items[site]}};
+        .key = {&profile->contexts.items[stack->context], &profile->sites.items[site]},
+        .context_class = builder->context_classes[stack->context],
+        .site_class = builder->site_classes[site]};
     row.values =
         arena_alloc(&builder->histogram->arena, builder->table->events.count * sizeof(*row.values));
     vec_push(&builder->table->rows, row);
@@ -200,25 +203,36 @@ static int compare_values(const struct builder *builder, const struct row *a, co
     return 0;
 }
 
+/* Usually the order ends with keys of the context and then keys of the site. */
+static size_t first_column_of_classes(const column_list *order)
+{
+    size_t first = order->count;
+    while (first && !order->items[first - 1]->value && order->items[first - 1]->is_of_site)
+        first--;
+    while (first && !order->items[first - 1]->value && !order->items[first - 1]->is_of_site)
+        first--;
+    return first;
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct builder *builder = context;
     const struct row *a = left, *b = right;
-    vec_each (entry, builder->options->order) {
-        const struct column *column = *entry;
+    for (size_t i = 0; i < builder->classes_decide_from; i++) {
+        const struct column *column = builder->options->order->items[i];
         int order = column->value     ? compare_values(builder, a, b, column->value)
                     : column->compare ? column->compare(&a->key, &b->key, &builder->options->style)
                                       : 0;
         if (order)
             return order;
     }
-    return 0;
+    return a->context_class != b->context_class ? COMPARE(a->context_class, b->context_class)
+                                                : COMPARE(a->site_class, b->site_class);
 }
 
 /* Of rows that weigh the same and have one context, callers come first. Others keep their places.
  */
-static void order_ties(const struct builder *builder, const u32 *context_classes, struct row *rows,
-                       size_t count)
+static void order_ties(const struct builder *builder, struct row *rows, size_t count)
 {
     AUTO_VEC keyed_vec places = {0};
     AUTO_VEC keyed_vec sources = {0};
@@ -226,7 +240,7 @@ static void order_ties(const struct builder *builder, const u32 *context_classes
     AUTO_FREE struct row *before =
         memcpy(alloc_array(struct row, count), rows, count * sizeof(*rows));
     for (size_t i = 0; i < count; i++) {
-        u64 class = context_classes[rows[i].key.context - builder->profile->contexts.items];
+        u64 class = rows[i].context_class;
         u32 rank = builder->options->callers_first ? ~rows[i].max_depth : rows[i].max_depth;
         vec_push(&places, {.key = class, .number = i});
         vec_push(&sources, {.key = class << 32 | rank, .number = i});
@@ -237,7 +251,7 @@ static void order_ties(const struct builder *builder, const u32 *context_classes
         rows[places.items[i].number] = before[sources.items[i].number];
 }
 
-static void order_rows(struct builder *builder, const u32 *context_classes)
+static void order_rows(struct builder *builder)
 {
     struct row *rows = builder->table->rows.items;
     size_t count = builder->table->rows.count;
@@ -249,7 +263,7 @@ static void order_rows(struct builder *builder, const u32 *context_classes)
         while (end < count && !compare_values(builder, &rows[start], &rows[end], VALUE_CHILDREN))
             end++;
         if (end - start > 1)
-            order_ties(builder, context_classes, rows + start, end - start);
+            order_ties(builder, rows + start, end - start);
     }
 }
 
@@ -284,6 +298,8 @@ void histogram_build(struct histogram *histogram, const struct profile *profile,
     AUTO_FREE u32 *context_classes = classify(&builder, false, profile->contexts.count);
     AUTO_FREE struct slot *slots = alloc_array(struct slot, profile->sites.count + 1);
     builder.site_classes = site_classes;
+    builder.context_classes = context_classes;
+    builder.classes_decide_from = first_column_of_classes(options->order);
     builder.slots = slots;
 
     AUTO_VEC keyed_vec stacks = {0};
@@ -303,7 +319,7 @@ void histogram_build(struct histogram *histogram, const struct profile *profile,
         walk(&builder, stacks.items + start, end - start, add_values);
         if (make_room_for_chains(&builder))
             walk(&builder, stacks.items + start, end - start, add_chains);
-        order_rows(&builder, context_classes);
+        order_rows(&builder);
     }
 }
 

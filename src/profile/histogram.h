@@ -28,6 +28,7 @@ struct row {
     u64 (*values)[VALUE_COUNT]; /* for each event of the table */
     struct chain_ref *chains;   /* of the table's first event */
     u32 chain_count, max_depth;
+    u32 context_class, site_class; /* the rank of each half of the key */
 };
 
 struct table_event {

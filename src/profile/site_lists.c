@@ -13,6 +13,7 @@ void site_lists_free(struct site_lists *lists)
 {
     vec_free(&lists->store);
     map_free(&lists->by_hash);
+    map_free(&lists->by_symbol);
     map_free(&lists->noted);
     text_free(&lists->scratch);
 }
@@ -126,15 +127,11 @@ static u32 keep_once(struct site_lists *lists, size_t start)
     return (u32)known->number;
 }
 
-u32 site_list_make(struct site_lists *lists, struct worker *worker, const struct location *location,
-                   enum level level, enum frame_lookup lookup)
+static u32 make_list(struct site_lists *lists, const struct location *location, enum level level,
+                     const struct inline_chain *chain)
 {
     unsigned details = lists->profile->options.details;
     struct frame *frame = location->frame;
-    const struct inline_chain *chain = NULL;
-    if (details & (DETAIL_SYMBOL | DETAIL_LINE | DETAIL_FILE))
-        chain = stack_inline_chain(worker->session->frames, frame, lookup,
-                                   details & (DETAIL_LINE | DETAIL_FILE));
     /* As in perf, a sample is shown by its place in the file and a caller by that in memory. */
     u32 self = find_site(lists, location, level, frame ? frame->offset : location->ip, NULL);
     bool caller_is_self = !chain && !(details & DETAIL_ADDRESS) &&
@@ -154,4 +151,24 @@ u32 site_list_make(struct site_lists *lists, struct worker *worker, const struct
         }
     }
     return keep_once(lists, start);
+}
+
+u32 site_list_make(struct site_lists *lists, struct worker *worker, const struct location *location,
+                   enum level level, enum frame_lookup lookup)
+{
+    const struct profile_options *options = &lists->profile->options;
+    unsigned of_source = options->details & (DETAIL_LINE | DETAIL_FILE);
+    if (!of_source && !(options->details & DETAIL_SYMBOL))
+        return make_list(lists, location, level, NULL);
+    const struct inline_chain *chain =
+        stack_inline_chain(worker->session->frames, location->frame, lookup, of_source);
+    const struct symbol *symbol = frame_symbol(location->frame);
+    if (!symbol || chain || of_source || options->details & DETAIL_ADDRESS ||
+        options->filter->selects_code)
+        return make_list(lists, location, level, chain);
+    /* All of a function's addresses then have one list, which is found without a lock. */
+    union map_value *known = map_slot(&lists->by_symbol, (uintptr_t)symbol, level);
+    if (!known->number)
+        known->number = make_list(lists, location, level, NULL);
+    return (u32)known->number;
 }

@@ -16,7 +16,7 @@ struct site_list {
 struct site_lists {
     struct profile *profile;
     u32_vec store; /* a location's memo is the index of its list */
-    struct map by_hash, noted;
+    struct map by_hash, by_symbol, noted;
     struct text scratch;
 };
 

@@ -1,13 +1,16 @@
 #include "profile/stack_counts.h"
 
-#define BATCH 64
-#define CACHED_STACKS 4096
-
 #define SPARSE_LIMIT 65536
 
 struct stack_slot {
     u32 hash;
     u32 number; /* the index of a stack, plus 1 */
+};
+
+struct lone_count {
+    u32 context;
+    u32 number; /* as in a slot */
+    struct tally pending;
 };
 
 static void grow(struct stack_counts *counts)
@@ -55,44 +58,41 @@ static inline void count(struct stack_counts *counts, const struct counted_stack
     }
 }
 
-static inline u32 hash_of_lone(const struct counted_stack *stack)
-{
-    return (u32)hash_pair((u64)stack->context << 32 | stack->self, 0);
-}
-
-static void count_batch(struct stack_counts *counts)
-{
-    vec_each (stack, &counts->batch) {
-        u32 number = counts->slots[hash_of_lone(stack) & (counts->capacity - 1)].number;
-        if (number)
-            prefetch((uintptr_t)&counts->stacks.items[number - 1].self);
-    }
-    vec_each (stack, &counts->batch)
-        count(counts, stack, hash_of_lone(stack));
-    counts->batch.count = 0;
-}
-
-static inline void add_lone(struct stack_counts *counts, const struct counted_stack *stack)
-{
-    u32 hash = hash_of_lone(stack);
-    if (counts->stacks.count < CACHED_STACKS)
-        return count(counts, stack, hash);
-    prefetch((uintptr_t)(&counts->slots[hash & (counts->capacity - 1)]));
-    vec_push(&counts->batch, *stack);
-    if (counts->batch.count == BATCH)
-        count_batch(counts);
-}
-
-void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
-                      u64 period)
+static inline void make_room(struct stack_counts *counts)
 {
     /* A sparse table, because each collision is also a mispredicted branch. */
     if (UNLIKELY(counts->stacks.count * (counts->capacity < SPARSE_LIMIT ? 8 : 2) >=
                  counts->capacity))
         grow(counts);
+}
+
+static void flush_lone(struct stack_counts *counts, const struct lone_count *lone)
+{
+    if (lone->pending.samples)
+        tally_add(&counts->stacks.items[lone->number - 1].tally, lone->pending);
+}
+
+void stack_counts_add_lone(struct stack_counts *counts, u32 context, u32 self, u64 period)
+{
+    vec_extend(&counts->lone, (size_t)self + 1);
+    struct lone_count *lone = &counts->lone.items[self];
+    if (LIKELY(lone->number && lone->context == context)) {
+        tally_add(&lone->pending, (struct tally){period, 1});
+        counts->last_counted = lone->number - 1;
+        return;
+    }
+    flush_lone(counts, lone);
+    make_room(counts);
+    count(counts, &(struct counted_stack){NULL, 0, context, self, {period, 1}},
+          (u32)hash_pair((u64)context << 32 | self, 0));
+    *lone = (struct lone_count){context, counts->last_counted + 1};
+}
+
+void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
+                      u64 period)
+{
+    make_room(counts);
     struct counted_stack stack = {sites->items, (u32)sites->count, context, self, {period, 1}};
-    if (!stack.depth)
-        return add_lone(counts, &stack);
     u64 head = (u64)context << 32 | self;
     u32 hash = (u32)hash_pair(head, hash_bytes(stack.sites, stack.depth * sizeof(u32)));
     prefetch((uintptr_t)(&counts->slots[hash & (counts->capacity - 1)]));
@@ -117,8 +117,9 @@ void stack_counts_finish(struct stack_counts *counts, struct profile *profile, u
 {
     stack_counts_settle(counts);
     vec_push(&profile->first_stacks, (u32)profile->stacks.count);
-    count_batch(counts);
-    vec_free(&counts->batch);
+    vec_each (lone, &counts->lone)
+        flush_lone(counts, lone);
+    vec_free(&counts->lone);
     vec_reserve(&profile->stacks, counts->stacks.count);
     vec_each (stack, &counts->stacks) {
         stack->context += first_context;

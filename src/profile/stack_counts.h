@@ -15,11 +15,14 @@ struct stack_counts {
     u32 waiting_hash;
     u32 last_counted;
 
-    /* Once the table outgrows the cache, samples without a chain wait in batches. */
-    VEC(struct counted_stack) batch;
+    /* By site: the samples without a chain since its context last changed, which need no hash. */
+    VEC(struct lone_count) lone;
 };
 
-/* The stack's sites are those of `sites`, which comes back empty. */
+/* For a sample without a chain. */
+void stack_counts_add_lone(struct stack_counts *counts, u32 context, u32 self, u64 period);
+
+/* The stack's sites are those of `sites`, which must have some and comes back empty. */
 void stack_counts_add(struct stack_counts *counts, u32 context, u32 self, u32_vec *sites,
                       u64 period);
 

@@ -82,17 +82,9 @@ void trace_close(struct trace *trace)
 {
     if (!trace)
         return;
-    vec_each (slot, &trace->lanes) {
-        struct lane *lane = *slot;
-        vec_each (segment, &lane->segments) {
-            text_free(&segment->bytes);
-            vec_free(&segment->items);
-            vec_free(&segment->snapshots);
-        }
-        vec_free(&lane->segments);
-        trace_queue_free(&lane->queue);
-        free(lane);
-    }
+    task_pool_free(trace->pool);
+    vec_each (lane, &trace->lanes)
+        lane_free(*lane);
     for (unsigned i = 0; i < trace->workers; i++)
         block_cache_free(&trace->caches[i]);
     vec_free(&trace->lanes);

@@ -3,42 +3,23 @@
 
 #include "base/file.h"
 
-/* How much of a lane to decode at once: enough to share out, and little enough to stay in cache. */
-#define BYTES_PER_WORKER (32 * KIB)
+/* How far ahead a lane is decoded: enough to share out, and little enough to stay in cache. */
+#define BYTES_PER_WORKER (16 * KIB)
 
-struct wave {
-    struct trace *trace;
-    struct lane *lane;
-    size_t next;
-    struct segment *slots[4 * PIPELINE_MAX_WORKERS];
-};
-
-static bool hand_out(void *context, unsigned slot)
+static void decode(void *context, unsigned worker, struct task *task)
 {
-    struct wave *wave = context;
-    if (wave->next == wave->lane->decoded)
-        return false;
-    wave->slots[slot] = &wave->lane->segments.items[wave->next++];
-    return true;
-}
-
-static void decode(void *context, unsigned worker, unsigned slot)
-{
-    struct wave *wave = context;
-    struct trace *trace = wave->trace;
+    struct trace *trace = context;
+    struct lane_segment *entry = (struct lane_segment *)task;
     /* A copy, because its neighbours are being written by other cores. */
-    struct segment segment = *wave->slots[slot];
+    struct segment segment = entry->segment;
     segment.items.count = segment.snapshots.count = segment.undecoded = 0;
     (trace->info.kind == TRACE_INTEL_PT ? pt_decode : bts_decode)(&trace->decoding,
                                                                   &trace->caches[worker], &segment);
-    *wave->slots[slot] = segment;
+    entry->segment = segment;
 }
 
-static bool account(void *context, unsigned slot)
+static void account(struct trace *trace, const struct segment *segment)
 {
-    struct wave *wave = context;
-    struct trace *trace = wave->trace;
-    const struct segment *segment = wave->slots[slot];
     trace->total_bytes += segment->size;
     trace->undecoded_bytes += segment->undecoded;
     if (trace->log >= 0 && trace->info.kind == TRACE_INTEL_PT) {
@@ -48,52 +29,36 @@ static bool account(void *context, unsigned slot)
         pt_describe_packets((struct span){(const u8 *)segment->bytes.data, segment->size}, &text);
         file_write_all(trace->log, text.data, text.size);
     }
-    return true;
-}
-
-static void decode_more(struct trace *trace, struct lane *lane, size_t budget)
-{
-    lane->decoded = lane->segment = lane->item = 0;
-    for (size_t size = 0; size < budget; size += lane->segments.items[lane->decoded++].size) {
-        vec_extend(&lane->segments, lane->decoded + 1);
-        if (!trace_queue_cut(&lane->queue, trace->info.kind, &lane->segments.items[lane->decoded]))
-            break;
-    }
-    struct wave wave = {trace, lane};
-    unsigned workers = (unsigned)MIN(trace->workers, MAX(lane->decoded, 1));
-    pipeline_run(&(struct pipeline){&wave, workers, hand_out, decode, account});
 }
 
 /* Moves on to the lane's next item, if it is past the end of a segment. */
-static void settle(struct trace *trace, struct lane *lane, size_t budget)
+static void settle(struct trace *trace, struct lane *lane, size_t ahead)
 {
-    for (;; lane->segment++, lane->item = 0) {
-        if (lane->segment >= lane->decoded)
-            decode_more(trace, lane, budget);
-        if (!lane->decoded) {
+    while (!lane->current || lane->item == lane->current->segment.items.count) {
+        lane_advance(lane, trace->info.kind, trace->pool, ahead);
+        if (!lane->current) {
             lane->time = UINT64_MAX;
             return;
         }
-        const struct segment *segment = &lane->segments.items[lane->segment];
-        if (lane->item < segment->items.count) {
-            lane->time = MAX(lane->time, MIN(segment->items.items[lane->item].time, TIMELESS));
-            return;
-        }
+        account(trace, &lane->current->segment);
     }
+    lane->time =
+        MAX(lane->time, MIN(lane->current->segment.items.items[lane->item].time, TIMELESS));
 }
 
 void trace_begin(struct trace *trace)
 {
     trace_prepare_lanes(trace);
+    trace->pool = task_pool_new(trace->workers, decode, trace);
     /* One segment is enough to place a lane, which may not be needed for a long time. */
     vec_each (lane, &trace->lanes)
-        settle(trace, *lane, 1);
+        settle(trace, *lane, 0);
 }
 
 static void take_items(struct trace *trace, struct lane *lane, u64 last_time, size_t limit,
                        const struct trace_sink *sink)
 {
-    struct segment *segment = &lane->segments.items[lane->segment];
+    struct segment *segment = &lane->current->segment;
     size_t end = MIN(segment->items.count, lane->item + limit);
     do {
         struct flow_item *item = &segment->items.items[lane->item++];

@@ -2,17 +2,8 @@
 #pragma once
 
 #include "base/pipeline.h"
-#include "pt/queue.h"
+#include "pt/lane.h"
 #include "pt/trace.h"
-
-/* A queue, and how far its flow has been taken. */
-struct lane {
-    struct trace_queue queue;
-    struct flow_state state;
-    VEC(struct segment) segments; /* those past `decoded` are only spare memory */
-    size_t decoded, segment, item;
-    u64 time; /* of its next item; UINT64_MAX at its end */
-};
 
 struct truncation {
     struct flow_item error;
@@ -37,6 +28,7 @@ struct trace {
     size_t next_pid_offset;
 
     unsigned workers;
+    struct task_pool *pool; /* decodes the segments */
     struct block_cache caches[PIPELINE_MAX_WORKERS];
     u64 total_bytes, undecoded_bytes;
     int log; /* -1 for none */

@@ -127,10 +127,14 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
     /* A local copy, because neighbouring batches are being written by other cores. */
     struct text out = {batch->out.data, 0, batch->out.capacity};
     worker->out = &out;
-    vec_each (item, &batch->items) {
-        struct observation observation;
-        struct sample *sample = &observation.sample;
-        look_ahead(worker, item, batch->items.count - (size_t)(item - batch->items.items));
+    /* These too: what lies beside them is being written by the sequencer. */
+    const struct consumer *consumer = run->consumer;
+    const struct batch_item *item = batch->items.items;
+    struct observation observation;
+    struct sample *sample = &observation.sample;
+    sample->event = NULL;
+    for (size_t left = batch->items.count; left; left--, item++) {
+        look_ahead(worker, item, left);
         observation.snapshot = item->snapshot;
         observation.trace = item->share == SHARE_TRACED
                                 ? (const struct trace_detail *)(const void *)item->record - 1
@@ -138,28 +142,32 @@ static void work_on_batch(void *context, unsigned worker_index, unsigned slot)
         observation.stitched = item->stitched ? batch->stitched.items + item->stitched : NULL;
         observation.stitched_count = item->stitched ? observation.stitched[-1] : 0;
         if (UNLIKELY(item->share == SHARE_INSPECTED)) {
-            inspect_record(run->consumer, worker, item);
+            inspect_record(consumer, worker, item);
         } else if (UNLIKELY(item->record->type != PERF_RECORD_SAMPLE || !item->event)) {
             sample_of_any_record(sample, item->event, item->record);
-            run->consumer->record(worker, &observation);
-        } else if (UNLIKELY(!sample_parse(sample, item->event, item->record))) {
+            consumer->record(worker, &observation);
+        } else if (UNLIKELY(!sample_parse_next(sample, item->event, item->record))) {
             worker->malformed++;
-            if (run->consumer->lossless) {
+            if (consumer->lossless) {
                 sample_of_any_record(sample, NULL, item->record);
-                run->consumer->record(worker, &observation);
+                consumer->record(worker, &observation);
             }
         } else {
-            if (UNLIKELY(item->share) && !observation.trace) {
+            bool is_share = item->share && !observation.trace;
+            if (UNLIKELY(is_share)) {
                 const struct counter_share *share = &batch->shares.items[item->share - 1];
                 sample->event = share->event;
                 sample->origin.id = share->id;
                 sample->period = share->period;
             }
-            if (UNLIKELY(run->consumer->inspect))
-                run->consumer->inspect(worker, &observation, INSPECT_SAMPLE);
-            struct gate *gate = run->consumer->gate;
+            if (UNLIKELY(consumer->inspect))
+                consumer->inspect(worker, &observation, INSPECT_SAMPLE);
+            struct gate *gate = consumer->gate;
             if (LIKELY(!gate) || gate->admits(gate, worker, &observation))
-                run->consumer->sample(worker, &observation);
+                consumer->sample(worker, &observation);
+            /* Its fields are those of another event. */
+            if (UNLIKELY(is_share))
+                sample->event = NULL;
         }
     }
     batch->out = out;
@@ -261,8 +269,10 @@ struct error *session_run(struct session *session, const struct consumer *consum
 {
     struct run run = {.session = session, .consumer = consumer};
     TRY(prepare(&run));
-    struct pipeline pipeline = {&run, consumer->sequential ? 1 : session->worker_count, fill_batch,
-                                work_on_batch, commit_batch};
+    bool fills_ahead = consumer->gate && !consumer->sequential && session->worker_count > 1;
+    struct pipeline pipeline = {&run,
+                                consumer->sequential || consumer->gate ? 1 : session->worker_count,
+                                fill_batch, work_on_batch, commit_batch};
     unsigned slot_count = pipeline_slot_count(pipeline.workers);
     sequencer_init(&run.sequencer, session, consumer);
     run.batches = alloc_array(struct batch, slot_count);
@@ -270,7 +280,7 @@ struct error *session_run(struct session *session, const struct consumer *consum
         run.workers[i] = worker_new(&run, i);
 
     while (!run.error) {
-        pipeline_run(&pipeline);
+        (fills_ahead ? pipeline_run_filling_ahead : pipeline_run)(&pipeline);
         if (run.error || !run.sequencer.late_metadata)
             break;
         run.error = apply_late_metadata(&run, run.sequencer.late_metadata);

@@ -53,10 +53,10 @@ enum inspection {
 typedef void inspector(struct worker *worker, const struct observation *observation,
                        enum inspection inspection);
 
-/* Decides which samples a sequential consumer gets. Setting `error` stops the run. */
+/* Decides which samples a consumer gets, in order and on the calling thread. */
 struct gate {
     bool (*admits)(struct gate *gate, struct worker *worker, const struct observation *observation);
-    struct error *error; /* the session takes it over */
+    struct error *error; /* stops the run; the session takes it over */
 };
 
 struct consumer {

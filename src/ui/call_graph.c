@@ -22,7 +22,7 @@ void call_graph_value(struct text *out, const struct graph_style *style, struct 
         return text_unsigned(out, style->value == GRAPH_COUNT ? tally.samples : tally.period, 0);
     size_t start = out->size;
     double percent = percent_of(tally.period, whole);
-    text_format(out, "%.2f%%", percent);
+    text_percent(out, percent, 0);
     text_color_from(out, start, style->has_color ? percent_color(percent) : COLOR_NONE);
 }
 

@@ -118,7 +118,8 @@ static size_t print_values(const struct table_layout *layout, const struct row *
         }
         size_t start = out->size;
         double percent = percent_of(figure, layout->table->events.items[member].total.period);
-        text_format(out, " %*.2f%%", MAX(width - 2, 1), percent);
+        text_char(out, ' ');
+        text_percent(out, percent, MAX(width - 2, 1));
         if (layout->style->graph.has_color)
             unseen += text_color_from(out, start, percent_color(percent));
     }

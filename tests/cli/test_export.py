@@ -4,6 +4,7 @@ import collections
 import gzip
 import json
 import os
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -95,6 +96,20 @@ def test_firefox_has_every_sample_with_its_stack(sear, recording):
         assert found == sum(count for stack, count in expected.items() if stack[-2:] == ending) > 0
     (thread,) = profile["threads"]
     assert any(name.endswith("/two_tasks.c") for name in thread["stringArray"])
+
+
+def test_firefox_keeps_very_many_places_apart(sear):
+    generator = random.Random(3)
+    addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
+    recording = Recording()
+    recording.mmap(0x10000, 0x1000, "/no/first")
+    recording.mmap(0x11000, 0x1000, "/no/second")
+    for address in addresses:
+        recording.sample(address)
+    profile = json.loads(export(sear, "firefox", "-i", recording.save()).read_text())
+    counts = firefox.counted_stacks(profile)
+    by_object = [sum(n for stack, n in counts.items() if x in stack[-1]) for x in ("first", "sec")]
+    assert by_object == [sum(a < 0x11000 for a in addresses), sum(a >= 0x11000 for a in addresses)]
 
 
 def test_speedscope_imports_the_folded_form(sear, recording):

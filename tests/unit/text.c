@@ -1,6 +1,7 @@
 #include "base/cursor.h"
 #include "unit.h"
 
+#include <math.h>
 #include <stdio.h>
 
 TEST(numbers_are_written_as_printf_writes_them)
@@ -18,6 +19,22 @@ TEST(numbers_are_written_as_printf_writes_them)
         text_aligned(&text, "name", width);
         snprintf(expected, sizeof(expected), "%*" PRIu64 "%*" PRId64 "%*" PRIx64 "%0*" PRIu64 "%*s",
                  width, value, width, either_sign, width, value, digits, value, width, "name");
+        assert_text(&text, expected);
+    }
+}
+
+TEST(percentages_are_rounded_as_printf_rounds_them)
+{
+    AUTO_TEXT text = {0};
+    char expected[400];
+    const double odd[] = {-0.0, -0.001, 0.125, 0.375, 99.995, 1e4, 1e300, NAN, INFINITY};
+    REPEAT (i, 100000) {
+        double whole = (double)(1 + random_below(i % 2 ? 40000 : UINT32_MAX));
+        double percent =
+            i < COUNT_OF(odd) ? odd[i] : 100 * (double)random_below((u64)whole) / whole;
+        int width = (int)random_below(9);
+        text_percent(&text, percent, width);
+        snprintf(expected, sizeof(expected), "%*.2f%%", width, percent);
         assert_text(&text, expected);
     }
 }
