@@ -114,6 +114,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_written_as_printf_writes_them),
+        cmocka_unit_test(percentages_are_rounded_as_printf_rounds_them),
         cmocka_unit_test(seconds_are_cut_and_not_rounded),
         cmocka_unit_test(formatting_grows_the_buffer),
         cmocka_unit_test(control_characters_are_spelled_out_and_unicode_is_not),
