@@ -1,6 +1,7 @@
 """The command line and the table."""
 
 import argparse
+import dataclasses
 import importlib
 import os
 import pkgutil
@@ -11,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import groups
-from harness.measure import LONGEST_RUN, measure
-from harness.model import Contest, Measurement, Row, Setup, TooSlow, Unavailable
+from harness.measure import race
+from harness.model import Contest, Measurement, Row, Setup, Unavailable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
@@ -59,31 +60,18 @@ def ratio(speedup: float) -> str:
     return f"{speedup:.3g}x" if speedup >= 0.5 else f"1/{1 / speedup:.3g}"
 
 
-def fastest_peer(contest: Contest, arguments: argparse.Namespace) -> tuple[Measurement, str]:
-    results: list[tuple[Measurement, str]] = []
-    for words in reversed(contest.peers):
-        # One that has clearly lost to another need not finish.
-        limit = min((1 + 1.1 * result.seconds for result, _ in results), default=LONGEST_RUN)
-        try:
-            result = measure(contest, words, arguments.runs, arguments.budget, limit)
-            results.append((result, words[0]))
-        except TooSlow:
-            continue
-        except Unavailable as reason:
-            print(f"left out: {reason}", file=sys.stderr)
-    if not results:
-        raise Unavailable("no peer finished")
-    return min(results, key=lambda result: result[0].seconds)
-
-
 def run_row(row: Row, arguments: argparse.Namespace) -> bool:
     """Prints the row, and tells whether it met its targets."""
     contest = row.prepare()
-    ours = measure(contest, contest.ours, arguments.runs, arguments.budget)
+    if arguments.alone:
+        contest = dataclasses.replace(contest, peers=[])
+    ours, peers = race(contest, arguments.runs, arguments.budget)
     if arguments.alone:
         print(LAYOUT.format(row.name, "", cost(ours), "", "", f"{ours.cpu_seconds:.3f} s of CPU"))
         return True
-    peer, peer_name = fastest_peer(contest, arguments)
+    if not peers:
+        raise Unavailable("no peer finished")
+    peer_name, peer = min(peers.items(), key=lambda item: item[1].seconds)
     speedup = peer.seconds / ours.seconds
     share = ours.peak_bytes / peer.peak_bytes
     targets = {}

@@ -3,6 +3,7 @@
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -37,16 +38,38 @@ def measure_once(command: Sequence[str], most_seconds: float = LONGEST_RUN) -> M
     return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
-def measure(
-    contest: Contest,
-    command: Sequence[str],
-    most_runs: int,
-    budget_seconds: float,
-    most_seconds: float = LONGEST_RUN,
-) -> Measurement:
-    """The fastest run. No further run starts once the budget is spent."""
-    once = contest.measure_once or (lambda words: measure_once(words, most_seconds))
-    runs = [once(command)]
-    while len(runs) < most_runs and sum(run.seconds for run in runs) < budget_seconds:
-        runs.append(once(command))
+def fastest(runs: Sequence[Measurement]) -> Measurement:
     return min(runs, key=lambda run: run.seconds)
+
+
+def race(
+    contest: Contest, most_runs: int, budget_seconds: float
+) -> tuple[Measurement, dict[str, Measurement]]:
+    """The fastest run of sear, and of each peer that finishes, by its program.
+
+    They take turns, so that a slow spell of the machine falls on all. None starts again once it has
+    spent the budget.
+    """
+
+    def take_turn(command: Sequence[str], runs: list[Measurement], limit: float) -> None:
+        if sum(run.seconds for run in runs) < budget_seconds:
+            once = contest.measure_once
+            runs.append(once(command) if once else measure_once(command, limit))
+
+    ours: list[Measurement] = []
+    theirs: dict[Sequence[str], list[Measurement]] = {
+        tuple(command): [] for command in reversed(contest.peers)
+    }
+    for _ in range(most_runs):
+        take_turn(contest.ours, ours, LONGEST_RUN)
+        for command, runs in list(theirs.items()):
+            # One that has clearly lost to another need not finish.
+            rivals = [fastest(other) for other in theirs.values() if other and other is not runs]
+            try:
+                take_turn(command, runs, 1 + fastest(rivals).seconds if rivals else LONGEST_RUN)
+            except Unavailable as reason:
+                if not isinstance(reason, TooSlow):
+                    print(f"left out: {reason}", file=sys.stderr)
+                if not runs:
+                    del theirs[command]
+    return fastest(ours), {command[0]: fastest(runs) for command, runs in theirs.items()}

@@ -17,7 +17,7 @@ static inline void range_index_add(range_index *index, u64 start, u64 end, size_
         vec_push(index, {start, end, (u32)value, 0});
 }
 
-/* Call once, after the last range is added. */
+/* Call after adding ranges, and before the next search. */
 void range_index_finish(range_index *index);
 
 /* Of the ranges that hold the address, the one that starts last, and of those the last added. */

@@ -27,7 +27,7 @@ struct function {
 
 struct unit {
     Dwarf_Die die; /* with split DWARF this is the skeleton, which has the line table */
-    bool indexed;
+    enum { UNINDEXED, INDEXED_AT_TOP, INDEXED_WHOLLY } extent;
     VEC(struct function) functions;
     range_index function_ranges;
     bool tried_lines;
@@ -103,9 +103,9 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
 }
 
-/* `inside_code` is whether to look for functions defined inside others, which C++ lambdas can be.
- */
-static void index_functions(struct unit *unit, Dwarf_Die *parent, bool inside_code, int depth)
+/* Adds the functions at the top, or else those defined inside others, as C++ lambdas can be. */
+static void index_functions(struct unit *unit, Dwarf_Die *parent, bool inside_code, bool is_local,
+                            int depth)
 {
     Dwarf_Die die;
     if (depth > MAX_NESTING || dwarf_child(parent, &die))
@@ -113,13 +113,16 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, bool inside_co
     do {
         int tag = dwarf_tag(&die);
         bool is_function = tag == DW_TAG_subprogram;
-        if (is_function && add_ranges(&unit->function_ranges, &die, unit->functions.count))
+        bool is_new = !inside_code || is_local;
+        if (is_function && is_new &&
+            add_ranges(&unit->function_ranges, &die, unit->functions.count))
             vec_push(&unit->functions, {.die = die});
         bool may_hold_local_functions = is_function || tag == DW_TAG_lexical_block ||
                                         tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
         if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
             (inside_code && may_hold_local_functions))
-            index_functions(unit, &die, inside_code, depth + 1);
+            index_functions(unit, &die, inside_code, is_local || may_hold_local_functions,
+                            depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -136,7 +139,8 @@ static bool split_file_is_regular(Dwarf_Die *skeleton)
     return file_is_regular(path);
 }
 
-static void index_unit(struct unit *unit)
+/* Looking inside every class and function is slow, so it waits for an address that needs it. */
+static void index_further(struct unit *unit)
 {
     Dwarf_Die root = unit->die;
     if (split_file_is_regular(&unit->die) &&
@@ -145,9 +149,9 @@ static void index_unit(struct unit *unit)
     int language = dwarf_srclang(&root);
     bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
                 language == DW_LANG_C11;
-    index_functions(unit, &root, !is_c, 0);
+    index_functions(unit, &root, unit->extent == INDEXED_AT_TOP, false, 0);
     range_index_finish(&unit->function_ranges);
-    unit->indexed = true;
+    unit->extent = is_c ? INDEXED_WHOLLY : unit->extent + 1;
 }
 
 static void index_scopes(struct function *function, Dwarf_Die *parent, u32 parent_scope, int depth)
@@ -180,9 +184,10 @@ static struct unit *unit_at(struct debug_info *info, u64 address)
 
 static struct function *function_at(struct unit *unit, u64 address)
 {
-    if (!unit->indexed)
-        index_unit(unit);
-    const struct range *range = range_index_find(&unit->function_ranges, address);
+    const struct range *range;
+    while (!(range = range_index_find(&unit->function_ranges, address)) &&
+           unit->extent != INDEXED_WHOLLY)
+        index_further(unit);
     struct function *function = range ? &unit->functions.items[range->value] : NULL;
     if (function && !function->indexed) {
         index_scopes(function, &function->die, 0, 0);

@@ -62,7 +62,7 @@ static void add_chain(struct worker *worker, const struct observation *observati
     }
 }
 
-static inline u32 context_of(struct worker *worker, const struct observation *observation)
+static ALWAYS_INLINE u32 context_of(struct worker *worker, const struct observation *observation)
 {
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;

@@ -24,7 +24,7 @@ u16 trace_flags_of_instruction(unsigned instruction_kind)
 void block_cache_prepare(struct block_cache *cache)
 {
     if (!cache->slots)
-        cache->slots = alloc_array(struct block_slot, BIT(BLOCK_CACHE_BITS));
+        cache->slots = alloc_table(sizeof(struct block_slot) * BIT(BLOCK_CACHE_BITS));
 }
 
 void block_cache_free(struct block_cache *cache)

@@ -17,7 +17,7 @@ struct code_block {
 
 /* Has a copy of what every pass needs, to save a second cache miss. */
 struct block_slot {
-    u64 ip;
+    _Alignas(CACHE_LINE) u64 ip;
     const struct space *space;
     const struct code_block *block;
     u64 target; /* of a direct branch */

@@ -18,7 +18,7 @@ struct decoding {
     u16 wanted_branches; /* those with any of these flags */
     bool wants_runs;
     u64 tick_period; /* in TSC ticks; 0 for none */
-    bool wants_cycles, wants_exact_times;
+    bool wants_cycles;
     unsigned quick; /* 1: only the addresses that packets give; 2: only those at PSBs */
 };
 

@@ -170,6 +170,8 @@ bool trace_queue_cut(struct trace_queue *queue, enum trace_kind kind, struct seg
     struct span bytes = unread(queue);
     segment->bytes.size = 0;
     text_bytes(&segment->bytes, bytes.data, MIN(bytes.size, size + PSB_GROUP_SIZE));
+    /* Packets are read a word at a time. */
+    memset(text_reserve(&segment->bytes, 2 * sizeof(u64)), 0, 2 * sizeof(u64));
     segment->size = size;
     segment->offset = queue->origin.offset;
     segment->reference = queue->origin.reference;

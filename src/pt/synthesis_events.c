@@ -146,7 +146,6 @@ struct error *synthesis_init(struct synthesis *synthesis, const struct itrace_op
         *(decoding->wants_runs ? &synthesis->instruction_period : &decoding->tick_period) =
             MAX(period, 1);
     }
-    decoding->wants_exact_times = synthesis->branches || decoding->wants_runs || options->quick;
     return NULL;
 }
 

@@ -169,8 +169,8 @@ static inline u64 likely_ip(const struct event *event, const struct record *reco
     return fits ? ((const unaligned_u64 *)record->body)[index] : 0;
 }
 
-static inline void deliver(struct sequencer *sequencer, struct batch *batch,
-                           const struct record *record)
+static ALWAYS_INLINE void deliver(struct sequencer *sequencer, struct batch *batch,
+                                  const struct record *record)
 {
     struct session *session = sequencer->session;
     const struct event *event = recording_event_of(session->recording, record);

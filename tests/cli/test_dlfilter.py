@@ -97,8 +97,8 @@ def test_perfs_cycle_filter_on_a_trace(sear, perf, build):
 
     ours, theirs = totals(sear), totals(perf)
     steps = re.findall(r"IPC: \S+ \(\d+/(\d+)\)", sear("script", "--itrace=b", "-F+ipc").stdout)
-    # The two decoders may give a stretch of cycles to different branches.
-    assert len(ours) == len(theirs) and ours[-1] == pytest.approx(theirs[-1], rel=0.01)
+    # Cycles that end at a PSB packet go to the next timed branch.
+    assert sum(a != b for a, b in zip(ours, theirs, strict=True)) < len(ours) / 100
     assert ours[-1] == sum(map(int, steps)) > 0
 
 

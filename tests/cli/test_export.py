@@ -102,14 +102,11 @@ def test_firefox_keeps_very_many_places_apart(sear):
     generator = random.Random(3)
     addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
     recording = Recording()
-    recording.mmap(0x10000, 0x1000, "/no/first")
-    recording.mmap(0x11000, 0x1000, "/no/second")
     for address in addresses:
         recording.sample(address)
     profile = json.loads(export(sear, "firefox", "-i", recording.save()).read_text())
-    counts = firefox.counted_stacks(profile)
-    by_object = [sum(n for stack, n in counts.items() if x in stack[-1]) for x in ("first", "sec")]
-    assert by_object == [sum(a < 0x11000 for a in addresses), sum(a >= 0x11000 for a in addresses)]
+    counts = {int(stack[-1], 16): n for stack, n in firefox.counted_stacks(profile).items()}
+    assert counts == collections.Counter(addresses)
 
 
 def test_speedscope_imports_the_folded_form(sear, recording):

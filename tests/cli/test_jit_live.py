@@ -49,7 +49,9 @@ def test_exact_with_the_monotonic_clock(sear, perf, jit):
     sear("record", *USER_CLOCK, jit)
     assert_exact_every_way(sear, perf)
     assert sear("report").stderr == ""
-    assert ":11" in perf("annotate", "--stdio", "-i", "jitted.data", "-s", "code_7").stdout
+    # perf's other disassemblers show no lines.
+    annotate = ("annotate", "--stdio", "--objdump=objdump", "-i", "jitted.data", "-s", "code_7")
+    assert ":11" in perf(*annotate).stdout
     perf("inject", "--jit", "-i", "perf.data", "-o", "by-perf.data")
     assert assert_exact(sear, "by-perf.data") == assert_exact(sear)
 

@@ -191,7 +191,9 @@ def test_each_tool_reports_the_others_recording(sear, perf, options):
         require_root("counting on whole CPUs")
 
     def rows(text):
-        return [line.split(";")[:-4] for line in text.strip().splitlines() if ";" in line]
+        """Only some versions of perf add the PMU's name."""
+        lines = re.sub(r" \[\w+\]", "", text).strip().splitlines()
+        return [" ".join(line.split(";")[:-4]).split() for line in lines if ";" in line]
 
     for recorder in (sear, perf):
         live = recorder(
@@ -199,10 +201,7 @@ def test_each_tool_reports_the_others_recording(sear, perf, options):
         )
         ours = rows(sear("stat", "report", "-x;", "-i", "data").stderr)
         theirs = rows(perf("stat", "-x;", "report", "-i", "data").stderr)
-        for other in (theirs, rows(live.stderr)):
-            assert [re.sub(r" \[\w+\]", "", " ".join(row)).split() for row in other] == [
-                " ".join(row).split() for row in ours
-            ]
+        assert ours == theirs == rows(live.stderr)
         assert len(ours) >= 2
 
 

@@ -10,4 +10,6 @@ from support.tools import Tool
 def test_unit(name):
     result = Tool(BUILD / "tests" / "unit" / name)(status=None)
     assert result.returncode == 0, result.stdout + result.stderr
+    if "[  SKIPPED ]" in result.stdout:
+        pytest.skip("this build lacks a library that the test needs")
     assert "[       OK ]" in result.stdout

@@ -1,4 +1,6 @@
+#include "base/alloc.h"
 #include "base/pipeline.h"
+#include "base/task_pool.h"
 #include "unit.h"
 
 #include <sched.h>
@@ -34,10 +36,13 @@ static bool commit(void *context, unsigned slot)
 
 static void check_run(unsigned workers, u64 stop_at)
 {
-    struct jobs jobs = {.stop_at = stop_at};
-    pipeline_run(&(struct pipeline){&jobs, workers, fill, work, commit});
-    assert_int_equal(jobs.wrong, 0);
-    assert_int_equal(jobs.committed, MIN(stop_at, JOB_COUNT));
+    REPEAT (fills_ahead, 2) {
+        struct jobs jobs = {.stop_at = stop_at};
+        struct pipeline pipeline = {&jobs, fills_ahead ? 1 : workers, fill, work, commit};
+        (fills_ahead ? pipeline_run_filling_ahead : pipeline_run)(&pipeline);
+        assert_int_equal(jobs.wrong, 0);
+        assert_int_equal(jobs.committed, MIN(stop_at, JOB_COUNT));
+    }
 }
 
 TEST(all_work_is_committed_in_order)
@@ -52,11 +57,37 @@ TEST(nothing_is_committed_after_a_stop)
         check_run(1 + (unsigned)random_below(8), 1 + random_below(200));
 }
 
+struct counted_task {
+    struct task task;
+    unsigned runs;
+};
+
+static void count_run(UNUSED void *context, UNUSED unsigned worker, struct task *task)
+{
+    ((struct counted_task *)task)->runs++;
+}
+
+TEST(a_task_that_was_waited_for_has_run_once)
+{
+    for (unsigned workers = 1; workers <= 8; workers *= 2) {
+        AUTO_FREE struct counted_task *tasks = alloc_array(struct counted_task, JOB_COUNT);
+        struct task_pool *pool = task_pool_new(workers, count_run, NULL);
+        REPEAT (i, JOB_COUNT) {
+            const struct counted_task *earlier = &tasks[i - random_below(MIN(i + 1, 50))];
+            task_pool_submit(pool, &tasks[i].task);
+            task_pool_wait(pool, &earlier->task);
+            assert_int_equal(earlier->runs, 1);
+        }
+        task_pool_free(pool);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_work_is_committed_in_order),
         cmocka_unit_test(nothing_is_committed_after_a_stop),
+        cmocka_unit_test(a_task_that_was_waited_for_has_run_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,7 @@
 
 #define LONGEST_ENTRY 128
 
-/* All sixteen digits are worked out at once, since a sample has sixty-four addresses. */
+/* Eight digits are worked out at once, since a sample has sixty-four addresses. */
 static inline u64 hex_digits(u32 value)
 {
     u64 spread = value;
@@ -21,7 +21,8 @@ static inline char *put_address(char *at, char separator, u64 address)
     address <<= skipped * 4;
     memcpy(at, (char[]){separator, '0', 'x', 0}, 4);
     *(unaligned_u64 *)(at + 3) = hex_digits((u32)(address >> 32));
-    *(unaligned_u64 *)(at + 11) = hex_digits((u32)address);
+    if (skipped < 8)
+        *(unaligned_u64 *)(at + 11) = hex_digits((u32)address);
     return at + 19 - skipped;
 }
 
@@ -46,13 +47,29 @@ static inline char *put_flags(char *at, u64 flags)
                : at + 3;
 }
 
-static void print_plain(struct text *out, const struct sample *sample)
+static inline char *put_remembered_flags(char *at, struct flags_text *memos, u64 flags)
+{
+    struct flags_text *memo = &memos[hash_pair(flags, 0) % FLAGS_TEXT_COUNT];
+    if (LIKELY(memo->flags == flags && memo->size)) {
+        memcpy(at, memo->text, sizeof(memo->text));
+        return at + memo->size;
+    }
+    char *end = put_flags(at, flags);
+    if ((size_t)(end - at) <= sizeof(memo->text)) {
+        memo->flags = flags;
+        memo->size = (size_t)(end - at);
+        memcpy(memo->text, at, memo->size);
+    }
+    return end;
+}
+
+static void print_plain(struct script_worker *state, struct text *out, const struct sample *sample)
 {
     char *at = text_reserve(out, sample->branch_count * LONGEST_ENTRY);
-    for (size_t i = 0; i < sample->branch_count; i++) {
-        const struct branch *branch = &sample->branches[i];
-        at = put_flags(put_address(put_address(at, ' ', branch->from), '/', branch->to),
-                       branch->flags);
+    const struct branch *branch = sample->branches;
+    for (size_t left = sample->branch_count; left; left--, branch++) {
+        at = put_address(put_address(at, ' ', branch->from), '/', branch->to);
+        at = put_remembered_flags(at, state->flags_texts, branch->flags);
     }
     out->size = (size_t)(at - out->data);
 }
@@ -86,7 +103,7 @@ void script_print_branch_stack(struct worker *worker, const struct observation *
     const struct sample *sample = &observation->sample;
     struct text *out = worker->out;
     if (fields & FIELD(BRSTACK) && !(fields & FIELD(DSO)))
-        return print_plain(out, sample);
+        return print_plain(worker->state, out, sample);
     for (size_t i = 0; i < sample->branch_count; i++) {
         const struct branch *branch = &sample->branches[i];
         print_end(worker, observation, fields, ' ', branch->from);

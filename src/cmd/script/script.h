@@ -44,6 +44,15 @@ struct instruction_cache {
     struct arena arena;
 };
 
+#define FLAGS_TEXT_COUNT 512
+
+/* How a branch record's flags were last printed. */
+struct flags_text {
+    u64 flags;
+    size_t size;
+    char text[48];
+};
+
 struct script_worker {
     const struct script *script;
     struct text frame_texts; /* what the resolver's memos point into */
@@ -65,6 +74,7 @@ struct script_worker {
     struct map graph_depths; /* by thread: 1 plus the depth at which a graph function was entered */
     struct source_files sources;
     struct map last_lines; /* by thread: a hash of the source line that was last shown */
+    struct flags_text flags_texts[FLAGS_TEXT_COUNT];
 };
 
 /* The ways to print one address: those of enum frame_lookup in a stack, or alone. */

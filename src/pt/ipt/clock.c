@@ -64,13 +64,21 @@ void walker_time_instruction(struct walker *walker)
     }
 }
 
-bool walker_count_cycles(struct walker *walker, u64 offset)
+static bool tells_of_branch(enum pt_packet_type type)
+{
+    return type == ppt_tnt_8 || type == ppt_tnt_64 || type == ppt_tip;
+}
+
+bool walker_count_cycles(struct walker *walker, u64 offset, bool is_branch)
 {
     if (walker_offset(walker) == offset)
         return false;
     struct pt_packet packet;
-    for (u64 at = 0; pt_pkt_get_offset(walker->packets, &at) >= 0 && at < offset &&
+    for (u64 at = 0; pt_pkt_get_offset(walker->packets, &at) >= 0 && (is_branch || at < offset) &&
                      pt_pkt_next(walker->packets, &packet, sizeof(packet)) > 0;) {
+        /* Just after a PSB, the decoder had not yet read ahead to the branch's packet. */
+        if (at >= offset && tells_of_branch(packet.type))
+            break;
         walker->follows_cyc = packet.type == ppt_cyc;
         if (walker->follows_cyc && walker->is_enabled)
             walker->cycles += (u32)packet.payload.cyc.value;

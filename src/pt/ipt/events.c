@@ -36,7 +36,7 @@ void walker_fetch_event(struct walker *walker)
     u64 offset = walker->event_offset = walker_offset(walker);
     walker->status = pt_qry_event(walker->query, &walker->event, sizeof(walker->event));
     walker->has_event = walker->status >= 0;
-    walker->event_is_timed = walker->packets && walker_count_cycles(walker, offset);
+    walker->event_is_timed = walker->packets && walker_count_cycles(walker, offset, false);
 }
 
 u64 walker_event_address(const struct walker *walker)
@@ -84,9 +84,10 @@ static void emit_payload(struct walker *walker, enum payload_kind kind, u64 valu
 /* libipt 2.0 looks for this flag in bit 3, and the SDM has it in bit 7. */
 static unsigned hardware_flag(const struct walker *walker)
 {
-    const u8 *start = walker->config.begin + walker->event_offset;
-    const u8 *packet = memmem(start, (size_t)(walker->config.end - start), "\x02\x22", 2);
-    return packet && walker->config.end - packet > 2 ? packet[2] & 0x80 : 0;
+    const char *bytes = walker->segment->bytes.data, *end = bytes + walker->segment->size;
+    const char *start = MIN(bytes + walker->event_offset, end);
+    const char *packet = memmem(start, (size_t)(end - start), "\x02\x22", 2);
+    return packet && end - packet > 2 ? packet[2] & 0x80 : 0;
 }
 
 static void apply_power_event(struct walker *walker, const struct pt_event *event)

@@ -4,7 +4,6 @@
 
 #define MOST_BLIND_STEPS 100000
 #define MOST_ITEMS (8 * MIB)
-#define QUERIES_PER_TIME 16 /* when no sample needs a time of its own */
 
 const char *pt_unavailable(void)
 {
@@ -14,17 +13,15 @@ const char *pt_unavailable(void)
 static void after_query(struct walker *walker, u64 offset_before)
 {
     walker->blind_steps = 0;
-    if (walker->decoding->wants_exact_times || ++walker->queries % QUERIES_PER_TIME == 0)
-        walker_read_time(walker);
-    if (UNLIKELY(walker->packets) && walker_count_cycles(walker, offset_before))
+    walker_read_time(walker);
+    if (UNLIKELY(walker->packets) && walker_count_cycles(walker, offset_before, true))
         walker_time_instruction(walker);
 }
 
-/* These two return false, leaving the trace as it was, if it has something else next. */
-static inline bool ask_whether_taken(struct walker *walker, int *taken)
+static bool query_whether_taken(struct walker *walker, int *taken)
 {
     u64 offset = UNLIKELY(walker->packets) ? walker_offset(walker) : 0;
-    int status = pt_qry_cond_branch(walker->query, taken);
+    int status = shortcuts_ask_whether_taken(&walker->shortcuts, walker->query, taken);
     if (status != -pte_bad_query)
         walker->status = status;
     if (LIKELY(status >= 0))
@@ -32,15 +29,36 @@ static inline bool ask_whether_taken(struct walker *walker, int *taken)
     return status >= 0;
 }
 
-static bool ask_for_target(struct walker *walker, u64 *target)
+static bool query_target(struct walker *walker, u64 *target)
 {
     u64 offset = UNLIKELY(walker->packets) ? walker_offset(walker) : 0;
-    int status = pt_qry_indirect_branch(walker->query, target);
+    int status = shortcuts_ask_for_target(&walker->shortcuts, walker->query, target);
     if (status != -pte_bad_query)
         walker->status = status;
     if (LIKELY(status >= 0))
         after_query(walker, offset);
     return status >= 0 && !(status & pts_ip_suppressed);
+}
+
+static inline bool after_shortcut(struct walker *walker)
+{
+    walker->status = shortcuts_status(&walker->shortcuts);
+    walker->blind_steps = 0;
+    return true;
+}
+
+/* These two return false, leaving the trace as it was, if it has something else next. */
+static ALWAYS_INLINE bool ask_whether_taken(struct walker *walker, int *taken)
+{
+    if (LIKELY(shortcuts_take_answer(&walker->shortcuts, taken)))
+        return after_shortcut(walker);
+    return !shortcuts_has_more(&walker->shortcuts) && query_whether_taken(walker, taken);
+}
+
+static ALWAYS_INLINE bool ask_for_target(struct walker *walker, u64 *target)
+{
+    return LIKELY(shortcuts_take_target(&walker->shortcuts, target)) ? after_shortcut(walker)
+                                                                     : query_target(walker, target);
 }
 
 static inline void run(struct walker *walker, const struct block_slot *slot, u8 count)
@@ -65,7 +83,7 @@ static inline void note_call(struct walker *walker, u64 return_address, u64 targ
 }
 
 /* A return that goes where its call expected is one bit in the trace. */
-static inline bool follow_return(struct walker *walker, u64 *target)
+static ALWAYS_INLINE bool follow_return(struct walker *walker, u64 *target)
 {
     int taken;
     bool is_expected = walker->return_count;
@@ -79,7 +97,7 @@ static inline bool follow_return(struct walker *walker, u64 *target)
 }
 
 /* Runs a whole block, and goes where its last instruction leads. */
-static inline void pass_block(struct walker *walker, const struct block_slot *slot)
+static ALWAYS_INLINE void pass_block(struct walker *walker, const struct block_slot *slot)
 {
     u64 next = slot->last_ip + slot->last_length, target = slot->target;
     int taken = true;
@@ -302,9 +320,11 @@ void pt_decode(const struct decoding *decoding, struct block_cache *cache, struc
     u64 stop_ip = find_stop(walker.config, segment);
     walker.config.begin = (u8 *)segment->bytes.data;
     walker.config.end = walker.config.begin + segment->size;
-    walker.query = pt_qry_alloc_decoder(&walker.config);
-    if (decoding->wants_cycles && (walker.packets = pt_pkt_alloc_decoder(&walker.config)))
+    if (!decoding->wants_cycles && decoding->quick < 2)
+        shortcuts_prepare(&walker.shortcuts, &walker.config);
+    else if (decoding->wants_cycles && (walker.packets = pt_pkt_alloc_decoder(&walker.config)))
         pt_pkt_sync_set(walker.packets, 0);
+    walker.query = pt_qry_alloc_decoder(&walker.config);
     if (walker.query) {
         start(&walker);
         if (decoding->quick < 2)
@@ -316,4 +336,5 @@ void pt_decode(const struct decoding *decoding, struct block_cache *cache, struc
         segment->undecoded += segment->size - MIN(walker.lost_at, segment->size);
     pt_qry_free_decoder(walker.query);
     pt_pkt_free_decoder(walker.packets);
+    shortcuts_free(&walker.shortcuts);
 }

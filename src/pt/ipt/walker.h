@@ -9,7 +9,7 @@
 
 #include "pt/decoding.h"
 
-#include <intel-pt.h>
+#include "pt/ipt/shortcuts.h"
 
 #define RETURN_STACK_SIZE 64
 
@@ -19,6 +19,7 @@ struct walker {
     struct segment *segment;
     struct pt_config config;
     struct pt_query_decoder *query;
+    struct shortcuts shortcuts;
     int status;
     struct pt_event event;
     u64 event_offset;
@@ -40,7 +41,6 @@ struct walker {
     u64 instructions, reported_instructions;
     u64 instructions_at_tsc, next_tick; /* counts of instructions */
     u64 last_period;
-    unsigned queries;
 
     struct pt_packet_decoder *packets; /* only to count cycles, which the query decoder hides */
     bool follows_cyc;
@@ -88,17 +88,15 @@ void walker_read_time(struct walker *walker);
 void walker_tick(struct walker *walker);
 
 /* Adds the CYC packets before an offset, if the query decoder has since moved past it. Tells
- * whether one of them timed the packet that is there. */
-bool walker_count_cycles(struct walker *walker, u64 offset);
+ * whether one of them timed the packet that is there, or for a branch the next of its kind. */
+bool walker_count_cycles(struct walker *walker, u64 offset, bool is_branch);
 
 /* The cycles so far end with the instruction that ran last. */
 void walker_time_instruction(struct walker *walker);
 
 static inline u64 walker_offset(const struct walker *walker)
 {
-    u64 offset = 0;
-    pt_qry_get_offset(walker->query, &offset);
-    return offset;
+    return shortcuts_offset(&walker->shortcuts, walker->query);
 }
 
 /* The events: see events.c. */
