@@ -18,13 +18,6 @@ const char *jit_file_kind(const char *path)
                                                                           : NULL;
 }
 
-void jit_files_list(const struct recording *recording, jit_file_list *files)
-{
-    vec_each (entry, &recording->build_ids)
-        if (jit_file_kind(entry->path))
-            vec_push(files, {entry->path, jit_file_kind(entry->path), entry->id});
-}
-
 char *jit_dump_listed_path(const char *mapped_path, s32 pid)
 {
     s32 own_pid;

@@ -19,16 +19,6 @@
 /* One of the two kinds, or NULL for any other path. */
 const char *jit_file_kind(const char *path);
 
-struct jit_file {
-    const char *path, *kind;
-    struct build_id id; /* with the kind, what cache_path takes */
-};
-
-typedef VEC(struct jit_file) jit_file_list;
-
-/* Appends those that the header lists. A recording that perf made lists none. */
-void jit_files_list(const struct recording *recording, jit_file_list *files);
-
 /* The path that a mapped dump is listed under, for the caller to free. */
 char *jit_dump_listed_path(const char *mapped_path, s32 pid);
 

@@ -121,6 +121,11 @@ def test_other_commands_take_a_filter(sear, spin, command):
     assert re.search(r"\bwarm\b", text) and not re.search(r"\bhot\b", text)
 
 
+def test_a_second_worker_changes_nothing(sear, spin):
+    words = ("script", "-i", spin, "--dlfilter=dlfilter-under.so", "--dlarg=warm")
+    assert sear(*words, env={"SEAR_WORKERS": "1"}).stdout == sear(*words).stdout != ""
+
+
 def test_listing_describes_filters_and_runs_no_other_library(sear, listing):
     shutil.copy(listing, "mine.so")
     pathlib.Path("o.c").write_text("__attribute__((constructor)) void f(){__builtin_trap();}")

@@ -92,10 +92,6 @@ struct error *stage_pass(struct stage *stage, const struct observation *observat
 struct error *stage_add(struct stage *stage, struct span records,
                         const struct thread_snapshot *snapshot) MUST_USE;
 
-/* Adds an event to the output, at any time before the first record that has its id. */
-struct error *stage_add_event(struct stage *stage, const struct perf_event_attr *attr, u64 id,
-                              const char *name, struct event **added) MUST_USE;
-
 /* Lists a build id in the output, unless it is there already. */
 struct error *injection_add_build_id(struct injection *injection,
                                      const struct recorded_build_id *entry) MUST_USE;

@@ -65,15 +65,3 @@ struct error *stage_add(struct stage *stage, struct span records,
     }
     return NULL;
 }
-
-struct error *stage_add_event(struct stage *stage, const struct perf_event_attr *attr, u64 id,
-                              const char *name, struct event **added)
-{
-    struct injection *injection = stage->injection;
-    TRY(recording_add_event(injection->output, (struct span){(const u8 *)attr, sizeof(*attr)},
-                            added));
-    recording_add_id(injection->output, *added, id);
-    recording_name_event(injection->output, *added, name);
-    /* Until the writer is open, events wait to be announced together. */
-    return injection->writer ? stages_announce_event(stage + 1, *added) : NULL;
-}
