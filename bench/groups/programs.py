@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.model import Contest, Row, Setup, Unavailable
-from harness.recordings import WORKLOADS
+from harness.recordings import WORKLOADS, for_at_most
 
 BUSY = WORKLOADS.parents[1] / "tests" / "programs" / "Busy.java"
 
@@ -14,8 +14,8 @@ def jvm(setup: Setup) -> Path:
     """3,000 stack dumps of a JVM that compiles a program and then runs it."""
     if not shutil.which("java") or not Path("/usr/share/doc/openjdk-17-dbg").exists():
         raise Unavailable("install openjdk-17-jdk-headless and openjdk-17-dbg")
-    options = ["-e", "cpu-clock", "-F", "2000", "--call-graph", "dwarf", "-m", "8M"]
-    return setup.recording("jvm", options, ["java", str(BUSY), "500"])
+    options = ["-e", "cpu-clock", "-F", "1500", "--call-graph", "dwarf", "-m", "8M"]
+    return setup.recording("jvm", options, for_at_most(2, "java", str(BUSY), "5000"))
 
 
 def build(setup: Setup) -> Path:

@@ -14,6 +14,11 @@ def compile_library(cpu_seconds: int) -> list[str]:
     return [sys.executable, str(WORKLOADS / "compile_library.py"), str(cpu_seconds)]
 
 
+def for_at_most(cpu_seconds: int, *command: str) -> list[str]:
+    """So that a slower machine does not make a larger recording."""
+    return ["prlimit", f"--cpu={cpu_seconds}", *command]
+
+
 def flat(setup: Setup) -> Path:
     """A million samples without stacks."""
     return setup.recording("flat", ["-e", "cpu-clock", "-F", "40000"], compile_library(25))
@@ -30,7 +35,7 @@ def fp(setup: Setup) -> Path:
     if not shutil.which("node") or not TYPESCRIPT.exists():
         raise Unavailable("install nodejs and node-typescript")
     compiler = ["node", "--perf-basic-prof", str(TYPESCRIPT)]
-    check_itself = [*compiler, "--allowJs", "--checkJs", "--noEmit", str(TYPESCRIPT)]
+    check_itself = for_at_most(28, *compiler, "--allowJs", "--checkJs", "--noEmit", str(TYPESCRIPT))
     path = setup.recording("fp", ["-e", "cpu-clock", "-F", "20000", "-g"], check_itself)
     keep_perf_map(setup, path)
     return path

@@ -114,3 +114,18 @@ static inline const char *cursor_string(struct cursor *cursor)
     cursor->at = nul + 1;
     return string;
 }
+
+/* DWARF's numbers of seven bits a byte. */
+static inline u64 cursor_leb(struct cursor *cursor, bool is_signed)
+{
+    u64 value = 0;
+    for (unsigned shift = 0; shift < 64;) {
+        u8 byte = cursor_u8(cursor);
+        value |= (u64)(byte & 0x7f) << shift;
+        shift += 7;
+        if (!(byte & 0x80))
+            return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
+    }
+    cursor_fail(cursor);
+    return 0;
+}

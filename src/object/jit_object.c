@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "jit/image.h"
+#include "jit/unwind_table.h"
 #include "object/jit_files.h"
 
 /* Made for the code that is asked about, which is little of it. */
@@ -127,21 +128,32 @@ struct source_line jit_object_line(struct object *object, u64 offset)
 }
 
 /* libdw reads unwind tables only from ELF, so it is given a small file that lasts for one rule. */
+const struct cfi_rule *jit_code_cfi_rule(const struct jit_code *code, u64 offset,
+                                         const struct arch *arch, struct arena *arena)
+{
+    if (!code->unwind_table.size || !unwind_table_is_modest(code->unwind_table))
+        return NULL;
+    /* An index could lead to bytes that were not checked as an entry. */
+    struct jit_code unindexed = *code;
+    unindexed.unwind_index = (struct span){0};
+    struct text image = {0};
+    jit_image_build(&image, &unindexed, &(jit_lines){0}, arch->elf_machine);
+    struct elf_file *file = elf_file_from_memory(&image, code->name);
+    Dwarf_CFI *table = file ? dwarf_getcfi_elf(file->elf) : NULL;
+    const struct cfi_rule *rule =
+        cfi_rule_at(table, offset + JIT_IMAGE_TEXT, arch->dwarf_register_count, arena);
+    dwarf_cfi_end(table);
+    elf_file_close(file);
+    return rule;
+}
+
 const struct cfi_rule *jit_object_cfi_rule(struct object *object, u64 offset)
 {
     const struct arch *arch = object->store->arch;
     const struct jit_code *code = code_at(object, offset);
-    if (!code || !code->unwind_table.size || jit_object_machine(object) != arch->elf_machine)
-        return NULL;
-    struct text image = {0};
-    jit_image_build(&image, code, &(jit_lines){0}, arch->elf_machine);
-    struct elf_file *file = elf_file_from_memory(&image, code->name);
-    Dwarf_CFI *table = file ? dwarf_getcfi_elf(file->elf) : NULL;
-    const struct cfi_rule *rule = cfi_rule_at(table, offset - code->offset + JIT_IMAGE_TEXT,
-                                              arch->dwarf_register_count, &object->arena);
-    dwarf_cfi_end(table);
-    elf_file_close(file);
-    return rule;
+    return code && jit_object_machine(object) == arch->elf_machine
+               ? jit_code_cfi_rule(code, offset - code->offset, arch, &object->arena)
+               : NULL;
 }
 
 struct span jit_object_bytes(const struct object *object, u64 offset)

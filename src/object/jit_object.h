@@ -20,6 +20,10 @@ u32 jit_object_machine(const struct object *object);
 /* Adds a notice if part of the dump could not be read. */
 void jit_object_explain(const struct object *object);
 
+/* The rule for an offset in one piece of code, or NULL. */
+const struct cfi_rule *jit_code_cfi_rule(const struct jit_code *code, u64 offset,
+                                         const struct arch *arch, struct arena *arena);
+
 /* For this folder's own use; the caller holds the object's lock. */
 const struct symbol *jit_object_symbol(struct object *object, u64 offset);
 struct source_line jit_object_line(struct object *object, u64 offset);

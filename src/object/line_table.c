@@ -14,20 +14,6 @@ struct header {
     const u8 *operand_counts; /* of the standard opcodes, from 1 */
 };
 
-static inline u64 read_leb(struct cursor *cursor, bool is_signed)
-{
-    u64 value = 0;
-    for (unsigned shift = 0; shift < 64;) {
-        u8 byte = cursor_u8(cursor);
-        value |= (u64)(byte & 0x7f) << shift;
-        shift += 7;
-        if (!(byte & 0x80))
-            return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
-    }
-    cursor_fail(cursor);
-    return 0;
-}
-
 static u64 read_offset(struct cursor *cursor, const struct header *header)
 {
     return header->has_long_offsets ? cursor_u64(cursor) : cursor_u32(cursor);
@@ -48,7 +34,7 @@ static const char *read_field(struct cursor *cursor, const struct header *header
         return strings.failed ? NULL : string;
     }
     if (form == DW_FORM_udata)
-        *number = read_leb(cursor, false);
+        *number = cursor_leb(cursor, false);
     else if (form == DW_FORM_data1)
         *number = cursor_u8(cursor);
     else if (form == DW_FORM_data2)
@@ -76,14 +62,14 @@ static void read_described(struct cursor *cursor, const struct header *header, l
     u8 field_count = cursor_u8(cursor);
     struct cursor layout = *cursor;
     for (unsigned i = 0; i < 2U * field_count; i++)
-        read_leb(cursor, false);
-    for (u64 left = read_leb(cursor, false); left && !cursor->failed; left--) {
+        cursor_leb(cursor, false);
+    for (u64 left = cursor_leb(cursor, false); left && !cursor->failed; left--) {
         struct cursor fields = layout;
         const char *name = NULL;
         u64 folder = 0;
         for (unsigned i = 0; i < field_count; i++) {
-            u64 content = read_leb(&fields, false), number = 0;
-            const char *string = read_field(cursor, header, read_leb(&fields, false), &number);
+            u64 content = cursor_leb(&fields, false), number = 0;
+            const char *string = read_field(cursor, header, cursor_leb(&fields, false), &number);
             name = content == DW_LNCT_path ? string : name;
             folder = content == DW_LNCT_directory_index ? number : folder;
         }
@@ -100,9 +86,9 @@ static void read_listed(struct cursor *cursor, const char *unit_folder, line_fil
     for (const char *name; *(name = cursor_string(cursor));)
         add_entry(cursor, folders, NULL, 0, name);
     for (const char *name; *(name = cursor_string(cursor));) {
-        add_entry(cursor, files, folders, read_leb(cursor, false), name);
-        read_leb(cursor, false); /* the time */
-        read_leb(cursor, false); /* the size */
+        add_entry(cursor, files, folders, cursor_leb(cursor, false), name);
+        cursor_leb(cursor, false); /* the time */
+        cursor_leb(cursor, false); /* the size */
     }
 }
 
@@ -154,20 +140,20 @@ static void run_sequence(struct line_table *table, const struct header *header,
         } else if (opcode == DW_LNS_copy) {
             add_row(table, first, row);
         } else if (opcode == DW_LNS_advance_pc) {
-            row.address += read_leb(program, false) * size;
+            row.address += cursor_leb(program, false) * size;
         } else if (opcode == DW_LNS_advance_line) {
-            row.line += (u32)read_leb(program, true);
+            row.line += (u32)cursor_leb(program, true);
         } else if (opcode == DW_LNS_set_file) {
-            row.file = (u32)read_leb(program, false);
+            row.file = (u32)cursor_leb(program, false);
         } else if (opcode == DW_LNS_const_add_pc) {
             row.address += (255U - header->first_special) / header->line_range * size;
         } else if (opcode == DW_LNS_fixed_advance_pc) {
             row.address += cursor_u16(program);
         } else if (opcode) {
             for (unsigned i = header->operand_counts[opcode - 1]; i; i--)
-                read_leb(program, false);
+                cursor_leb(program, false);
         } else {
-            struct cursor extended = cursor_split(program, read_leb(program, false));
+            struct cursor extended = cursor_split(program, cursor_leb(program, false));
             opcode = cursor_u8(&extended);
             if (opcode == DW_LNE_end_sequence)
                 return end_sequence(table, first, row.address);

@@ -1,8 +1,8 @@
 /* A jitdump, whole and in two pieces, through to its lines, names, images and unwind rules. */
 #include "fuzz.h"
 #include "jit/image.h"
-#include "object/cfi.h"
 #include "object/elf_file.h"
+#include "object/jit_object.h"
 
 static void check_code(const struct jit_dump *dump, const struct jit_code *code)
 {
@@ -19,9 +19,8 @@ static void check_code(const struct jit_dump *dump, const struct jit_code *code)
     struct elf_file *file = elf_file_from_memory(&image, "image");
     check(file && build_id_equals(&file->build_id, &id));
     check(!memcmp(elf_file_bytes(file).data + JIT_IMAGE_TEXT, code->bytes.data, code->bytes.size));
-    Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
-    cfi_rule_at(table, JIT_IMAGE_TEXT + code->bytes.size / 2, 17, &arena);
-    dwarf_cfi_end(table);
+    const struct arch arch = {.elf_machine = EM_X86_64, .dwarf_register_count = 17};
+    jit_code_cfi_rule(code, code->bytes.size / 2, &arch, &arena);
     elf_file_close(file);
     arena_free(&arena);
 }

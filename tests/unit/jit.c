@@ -6,6 +6,7 @@
 #include "machine/machine.h"
 #include "object/code.h"
 
+#include "jit/unwind_table.h"
 #include "unit.h"
 
 #include <sys/mman.h>
@@ -142,6 +143,28 @@ TEST(a_snapshot_has_the_code_of_its_time)
     recording_free(recording);
 }
 
+static bool is_modest_with(const char *program, size_t size)
+{
+    static const char common[] = "\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0";
+    AUTO_TEXT table = {0};
+    text_bytes(&table, common, sizeof(common) - 1);
+    text_u32(&table, (u32)size + 13);
+    text_u32(&table, (u32)table.size);
+    text_repeat(&table, 0, 9);
+    text_bytes(&table, program, size);
+    return unwind_table_is_modest(text_span(&table));
+}
+
+TEST(an_unwind_table_cannot_claim_gigabytes)
+{
+    assert_true(is_modest_with("\x41\x0e\x10\x86\x02\x0a\x0b", 7));
+    assert_false(is_modest_with("\x07\x90\x90\x90\x20", 5));
+    assert_false(is_modest_with("\x10\x0e\x7f", 3));
+    char remembering[100];
+    memset(remembering, 0x0a, sizeof(remembering));
+    assert_false(is_modest_with(remembering, sizeof(remembering)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_fingerprint_allows_growth_and_no_other_change),
         cmocka_unit_test(the_fingerprint_never_changes),
         cmocka_unit_test(a_snapshot_has_the_code_of_its_time),
+        cmocka_unit_test(an_unwind_table_cannot_claim_gigabytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
