@@ -43,45 +43,45 @@ struct error *dlfilter_stop(struct dlfilter *dlfilter)
     return check_result(dlfilter, "stop", result);
 }
 
+/* One field at a time, since clearing the rest for each sample would double the cost. */
 static void translate(struct perf_dlfilter_sample *to, const struct observation *observation)
 {
     const struct sample *sample = &observation->sample;
     const struct trace_detail *trace = observation->trace;
     u64 fields = sample->event->attr.sample_type;
-    *to = (struct perf_dlfilter_sample){
-        .size = sizeof(*to),
-        .ins_lat = sample->instruction_latency,
-        .p_stage_cyc = sample->retire_latency,
-        .ip = sample->ip,
-        .pid = sample->origin.pid,
-        .tid = sample->origin.tid,
-        .time = sample->origin.time,
-        .addr = sample->addr,
-        .id = sample->origin.id,
-        .stream_id = sample->origin.stream_id,
-        .period = sample->period,
-        .weight = sample->weight,
-        .transaction = sample->transaction,
-        .insn_cnt = trace ? trace->instructions : 0,
-        .cyc_cnt = trace ? trace->cycles : 0,
-        .cpu = sample->origin.cpu,
-        .flags = trace ? trace->flags : 0,
-        .data_src = fields & PERF_SAMPLE_DATA_SRC ? sample->data_source : NO_DATA_SOURCE,
-        .phys_addr = sample->physical_address,
-        .data_page_size = sample->data_page_size,
-        .code_page_size = sample->code_page_size,
-        .cgroup = sample->cgroup,
-        .cpumode = (u8)sample->cpumode,
-        .addr_correlates_sym = fields & PERF_SAMPLE_ADDR && event_address_has_symbol(sample->event),
-        .misc = sample->record->misc,
-        .raw_size = (u32)sample->raw.size,
-        .raw_data = sample->raw.data,
-        .brstack_nr = sample->branch_count,
-        .brstack = (const void *)sample->branches,
-        .raw_callchain_nr = sample->chain_length,
-        .raw_callchain = (const void *)sample->chain,
-        .event = sample->event->name,
-        .vcpu = -1};
+    to->size = sizeof(*to);
+    to->ins_lat = sample->instruction_latency;
+    to->p_stage_cyc = sample->retire_latency;
+    to->ip = sample->ip;
+    to->pid = sample->origin.pid;
+    to->tid = sample->origin.tid;
+    to->time = sample->origin.time;
+    to->addr = sample->addr;
+    to->id = sample->origin.id;
+    to->stream_id = sample->origin.stream_id;
+    to->period = sample->period;
+    to->weight = sample->weight;
+    to->transaction = sample->transaction;
+    to->insn_cnt = trace ? trace->instructions : 0;
+    to->cyc_cnt = trace ? trace->cycles : 0;
+    to->cpu = sample->origin.cpu;
+    to->flags = trace ? trace->flags : 0;
+    to->data_src = fields & PERF_SAMPLE_DATA_SRC ? sample->data_source : NO_DATA_SOURCE;
+    to->phys_addr = sample->physical_address;
+    to->data_page_size = sample->data_page_size;
+    to->code_page_size = sample->code_page_size;
+    to->cgroup = sample->cgroup;
+    to->cpumode = (u8)sample->cpumode;
+    to->addr_correlates_sym = fields & PERF_SAMPLE_ADDR && event_address_has_symbol(sample->event);
+    to->misc = sample->record->misc;
+    to->raw_size = (u32)sample->raw.size;
+    to->raw_data = sample->raw.data;
+    to->brstack_nr = sample->branch_count;
+    to->brstack = (const void *)sample->branches;
+    to->raw_callchain_nr = sample->chain_length;
+    to->raw_callchain = (const void *)sample->chain;
+    to->event = sample->event->name;
+    to->vcpu = -1;
 }
 
 bool dlfilter_sample_is_chosen(const struct dlfilter *dlfilter)

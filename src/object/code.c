@@ -124,7 +124,7 @@ u16 object_machine(struct object *object)
 const struct symbol *object_symbol_at_address(struct object *object, u64 address)
 {
     pthread_mutex_lock(&object->lock);
-    const struct symbol *symbol = symbol_table_find(&object->symbols, address);
+    const struct symbol *symbol = object_find_symbol(object, address);
     pthread_mutex_unlock(&object->lock);
     return symbol;
 }

@@ -29,7 +29,8 @@ static bool load_vmlinux(struct object *kernel)
     return true;
 }
 
-static bool parse_kallsyms(struct object *kernel)
+/* Returns the anchor's address, or 0. */
+static u64 parse_every_line(struct object *kernel)
 {
     const char *anchor_name = kernel->recorded.anchor_name;
     u64 anchor = 0;
@@ -42,11 +43,23 @@ static bool parse_kallsyms(struct object *kernel)
             anchor = line.address;
         kallsyms_add_symbol(&kernel->symbols, &line, UINT64_MAX);
     }
-    if (!kernel->symbols.raw.count) {
+    if (kernel->symbols.raw.count)
+        vec_last(&kernel->symbols.raw)->limit = 0;
+    return anchor;
+}
+
+static bool parse_kallsyms(struct object *kernel)
+{
+    struct kallsyms_index *index = &kernel->kallsyms;
+    const char *anchor_name = kernel->recorded.anchor_name;
+    kallsyms_index_build(index, &kernel->symbol_text, kernel->symbols.demangling);
+    u64 anchor = !index->parts.count ? parse_every_line(kernel)
+                 : anchor_name       ? kallsyms_index_address_of(index, anchor_name)
+                                     : 0;
+    if (!index->parts.count && !kernel->symbols.raw.count) {
         kernel->problem = PROBLEM_HIDDEN;
         return false;
     }
-    vec_last(&kernel->symbols.raw)->limit = 0;
     slide_to_anchor(kernel, anchor);
     kernel->origin = 'k';
     return true;

@@ -97,7 +97,8 @@ static void load_symbols(struct object *object)
     case OBJECT_NAMELESS:
         break;
     }
-    if (!object->symbols.raw.count && embedded_symbols_load(object)) {
+    if (!object->symbols.raw.count && !object->kallsyms.parts.count &&
+        embedded_symbols_load(object)) {
         object->has_embedded_symbols = true;
         object->problem = PROBLEM_NONE;
     }
@@ -136,8 +137,7 @@ const struct symbol *object_symbol(struct object *object, u64 offset, u64 *addre
         load_symbols(object);
     if (object->has_embedded_symbols)
         return symbol_table_find(&object->symbols, *address = offset);
-    return translate(object, offset, address) ? symbol_table_find(&object->symbols, *address)
-                                              : NULL;
+    return translate(object, offset, address) ? object_find_symbol(object, *address) : NULL;
 }
 
 struct source_line object_line(struct object *object, u64 address)

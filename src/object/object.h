@@ -16,6 +16,7 @@
 #include "object/cfi.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
+#include "object/kallsyms_index.h"
 #include "object/line_reader.h"
 #include "object/symbol_table.h"
 #include "perfdata/records.h"
@@ -72,7 +73,8 @@ struct object {
     struct elf_file *debug_file, *mini_debug_file, *shared_debug_file;
     struct text symbol_text;
     struct symbol_table symbols;
-    u64 slide; /* for the kernel and modules: offset minus address */
+    struct kallsyms_index kallsyms; /* takes their place where it can */
+    u64 slide;                      /* for the kernel and modules: offset minus address */
     Dwarf *dwarf, *shared_dwarf;
     struct elf_file *unpacked, *shared_unpacked; /* what those read, if it was compressed */
     Dwarf_CFI *eh_frame;
@@ -85,6 +87,13 @@ struct object {
     struct map inlined_symbols;
     struct interner inlined_names;
 };
+
+/* Hold the lock, and load the symbols first. */
+static inline const struct symbol *object_find_symbol(struct object *object, u64 address)
+{
+    return object->kallsyms.parts.count ? kallsyms_index_find(&object->kallsyms, address)
+                                        : symbol_table_find(&object->symbols, address);
+}
 
 struct symbol_options {
     const char *symfs, *kallsyms, *vmlinux; /* each may be NULL */

@@ -44,6 +44,7 @@ static void object_free(struct object *object)
     elf_file_close(object->mini_debug_file);
     elf_file_close(object->shared_debug_file);
     symbol_table_free(&object->symbols);
+    kallsyms_index_free(&object->kallsyms);
     text_free(&object->symbol_text);
     map_free(&object->inlined_symbols);
     interner_free(&object->inlined_names);

@@ -65,12 +65,17 @@ bool kallsyms_next(struct text *contents, size_t *position, struct kallsyms_line
     return false;
 }
 
+bool kallsyms_is_wanted(char type, const char *name)
+{
+    char kind = (char)(type | 0x20);
+    return (kind == 't' || kind == 'w' || kind == 'd' || kind == 'b') && name[0] != '$';
+}
+
 void kallsyms_add_symbol(struct symbol_table *table, const struct kallsyms_line *line, u64 limit)
 {
-    char kind = (char)(line->type | 0x20);
-    if ((kind != 't' && kind != 'w' && kind != 'd' && kind != 'b') || line->name[0] == '$')
+    if (!kallsyms_is_wanted(line->type, line->name))
         return;
-    u8 binding = line->type == 'W' ? STB_WEAK : kind == line->type ? STB_LOCAL : STB_GLOBAL;
+    u8 binding = line->type == 'W' ? STB_WEAK : line->type & 0x20 ? STB_LOCAL : STB_GLOBAL;
     vec_push(&table->raw,
              {.start = line->address, .limit = limit, .name = line->name, .binding = binding});
 }

@@ -15,7 +15,10 @@ struct kallsyms_line {
 /* `position` starts at 0. Returns false at the end; lines that make no sense are passed over. */
 bool kallsyms_next(struct text *contents, size_t *position, struct kallsyms_line *line);
 
-/* Adds code and data symbols, and leaves other kinds out. */
+/* Whether it is code or data. */
+bool kallsyms_is_wanted(char type, const char *name);
+
+/* Leaves out what is not wanted. */
 void kallsyms_add_symbol(struct symbol_table *table, const struct kallsyms_line *line, u64 limit);
 
 /* perf-PID.map, which JIT compilers write: "START SIZE NAME". */

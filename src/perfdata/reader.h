@@ -37,6 +37,10 @@ bool reader_is_stream(const struct reader *reader);
 /* NULL at the end. Input that is cut or damaged ends at the last whole record, with a notice. */
 const struct record *reader_next(struct reader *reader);
 
+/* Unread bytes whose whole samples may be taken in place, without reader_next. May be empty. */
+struct span reader_peek(const struct reader *reader);
+void reader_skip_samples(struct reader *reader, size_t count, size_t size);
+
 /* Whether a record shows that a pipe has finished describing itself. */
 bool record_ends_preamble(const struct record *record);
 

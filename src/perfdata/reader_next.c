@@ -168,6 +168,21 @@ const struct record *reader_next(struct reader *reader)
     return record;
 }
 
+struct span reader_peek(const struct reader *reader)
+{
+    const struct window *window = &reader->source->window;
+    return (struct span){window->at,
+                         reader->is_plain && !reader->in_preamble ? window_unread(window) : 0};
+}
+
+void reader_skip_samples(struct reader *reader, size_t count, size_t size)
+{
+    reader->source->window.at += size;
+    reader->source->position += size;
+    reader->record_count += count;
+    reader->sample_count += count;
+}
+
 struct record_place reader_place(const struct reader *reader, const struct record *record)
 {
     u64 place = map_get(&reader->places, (uintptr_t)record, 0).number;

@@ -6,6 +6,7 @@
 #define BATCH_COST (48 * KIB)
 #define MAX_RECORD_COST KIB
 #define RECORDS_AHEAD 8
+#define LONGEST_RUN 1024
 
 void sequencer_init(struct sequencer *sequencer, struct session *session,
                     const struct consumer *consumer)
@@ -162,15 +163,16 @@ static void deliver_other(struct sequencer *sequencer, struct batch *batch,
 }
 
 /* Some other word where the sample has no address, which does no harm. */
-static inline u64 likely_ip(const struct event *event, const struct record *record)
+static inline u64 likely_ip(u64 sample_type, const struct record *record)
 {
-    size_t index = !!(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER);
+    size_t index = !!(sample_type & PERF_SAMPLE_IDENTIFIER);
     bool fits = sizeof(*record) + (index + 1) * sizeof(u64) <= record->size;
     return fits ? ((const unaligned_u64 *)record->body)[index] : 0;
 }
 
-static ALWAYS_INLINE void deliver(struct sequencer *sequencer, struct batch *batch,
-                                  const struct record *record)
+/* Returns the record's event, or NULL. */
+static const struct event *deliver(struct sequencer *sequencer, struct batch *batch,
+                                   const struct record *record)
 {
     struct session *session = sequencer->session;
     const struct event *event = recording_event_of(session->recording, record);
@@ -190,12 +192,13 @@ static ALWAYS_INLINE void deliver(struct sequencer *sequencer, struct batch *bat
             trace_observe(session->trace, event, record);
         struct batch_item item = {record, event,
                                   machine_snapshot(&session->machine, ids.pid, ids.tid),
-                                  likely_ip(event, record)};
+                                  likely_ip(event->attr.sample_type, record)};
         if (LIKELY(!event_defers_chains(event)) || sequencer->consumer->lossless ||
             !deferred_hold(&sequencer->deferred, event, record, &item.snapshot,
                            SINK(sequencer, batch)))
             deliver_sample(sequencer, batch, &item);
     }
+    return event;
 }
 
 static void end_round(struct sequencer *sequencer, struct batch *batch, const struct record *marker)
@@ -224,6 +227,82 @@ static bool is_in_preamble(const struct session *session, const struct record *r
     return reader_in_preamble(session->reader);
 }
 
+/*
+ * Samples come in long runs that are laid out alike. This and deliver_run do for such a run what
+ * the general code would, with all that they need kept in registers.
+ */
+static void queue_run(struct sequencer *sequencer, const struct event *event)
+{
+    struct session *session = sequencer->session;
+    struct span bytes = reader_peek(session->reader);
+    if (!bytes.size || sequencer->early_records_taken < session->early_records.count)
+        return;
+    keyed_vec *queue = &sequencer->order.queue;
+    vec_reserve(queue, LONGEST_RUN);
+    struct keyed *first = queue->items + queue->count, *out = first;
+    u64 type = event->attr.sample_type, newest = sequencer->order.newest;
+    size_t left = bytes.size;
+    for (const u8 *at = bytes.data; out < first + LONGEST_RUN && left >= sizeof(struct record);) {
+        const struct record *record = (const struct record *)at;
+        size_t size = record->size;
+        if (record->type != PERF_RECORD_SAMPLE || size > left)
+            break;
+        u64 time = sample_word_after(record, type, PERF_SAMPLE_TIME, NO_TIME);
+        if (!time || time == NO_TIME)
+            break;
+        prefetch((uintptr_t)at + 2 * RECORDS_AHEAD * size);
+        *out++ = (struct keyed){time, {record}};
+        newest = MAX(newest, time);
+        at += size;
+        left -= size;
+    }
+    size_t count = (size_t)(out - first);
+    queue->count += count;
+    sequencer->order.newest = newest;
+    session->census.total_records += count;
+    session->census.records[PERF_RECORD_SAMPLE] += count;
+    reader_skip_samples(session->reader, count, bytes.size - left);
+}
+
+static void deliver_run(struct sequencer *sequencer, struct batch *batch, const struct event *event)
+{
+    struct session *session = sequencer->session;
+    struct order *order = &sequencer->order;
+    u64 type = event->attr.sample_type, jit_time = session->machine.jit.next_time;
+    if (sequencer->consumer->inspect || session->trace || session->stitches_lbr ||
+        type & PERF_SAMPLE_READ || event_defers_chains(event))
+        return;
+    const struct keyed *next = order->queue.items + order->taken,
+                       *end = next + MIN(order->ready - order->taken, LONGEST_RUN);
+    vec_reserve(&batch->items, (size_t)(end - next));
+    struct batch_item *first = batch->items.items + batch->items.count, *item = first;
+    bool is_only_event = session->recording->events.count == 1;
+    struct thread_snapshot snapshot = {0};
+    size_t cost = batch->cost;
+    for (u64 last_task = 0; next < end && next->key < jit_time && cost < BATCH_COST; next++) {
+        const struct record *record = next->pointer;
+        if (record->type != PERF_RECORD_SAMPLE ||
+            (!is_only_event && recording_event_of(session->recording, record) != event))
+            break;
+        if (next + RECORDS_AHEAD < end)
+            prefetch((uintptr_t)next[RECORDS_AHEAD].pointer);
+        u64 task = sample_word_after(record, type, PERF_SAMPLE_TID, UINT64_MAX);
+        if (UNLIKELY(task != last_task || item == first)) {
+            struct task_ids ids = sample_task(event, record);
+            snapshot = machine_snapshot(&session->machine, ids.pid, ids.tid);
+            last_task = task;
+        }
+        cost += MIN(record->size, MAX_RECORD_COST);
+        *item++ = (struct batch_item){record, event, snapshot, likely_ip(type, record)};
+    }
+    size_t count = (size_t)(item - first);
+    order->taken += count;
+    batch->items.count += count;
+    batch->cost = cost;
+    session->census.samples += count;
+    census_of_event(&session->census, event)->samples += count;
+}
+
 /* Queues records until there is something to deliver. */
 static void scan(struct sequencer *sequencer, struct batch *batch)
 {
@@ -233,9 +312,12 @@ static void scan(struct sequencer *sequencer, struct batch *batch)
         prefetch((uintptr_t)record + RECORDS_AHEAD * (size_t)record->size);
         census_count_record(&session->census, record);
         if (LIKELY(record->type < RECORD_FIRST_TOOL_TYPE && !sequencer->unordered)) {
-            u64 time = record_time(recording_event_of(session->recording, record), record);
+            const struct event *event = recording_event_of(session->recording, record);
+            u64 time = record_time(event, record);
             if (LIKELY(time && time != NO_TIME)) {
                 order_add(&sequencer->order, time, record);
+                if (event && session->recording->events.count == 1)
+                    queue_run(sequencer, event);
                 continue;
             }
         }
@@ -257,12 +339,16 @@ bool sequencer_fill(struct sequencer *sequencer, struct batch *batch)
     if (sequencer->applied_metadata)
         deliver(sequencer, batch, sequencer->applied_metadata);
     sequencer->applied_metadata = NULL;
+    const struct event *last_event = NULL;
     while (batch->cost < BATCH_COST && !sequencer->late_metadata) {
         const struct keyed *next = order_take(&sequencer->order);
         if (LIKELY(next)) {
             if (sequencer->order.taken + RECORDS_AHEAD < sequencer->order.ready)
                 prefetch((uintptr_t)(next[RECORDS_AHEAD].pointer));
-            deliver(sequencer, batch, next->pointer);
+            const struct event *event = deliver(sequencer, batch, next->pointer);
+            if (event && event == last_event)
+                deliver_run(sequencer, batch, event);
+            last_event = event;
         } else if (sequencer->round_marker) {
             deliver(sequencer, batch, sequencer->round_marker);
             sequencer->round_marker = NULL;
