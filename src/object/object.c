@@ -49,8 +49,10 @@ static void load_file_symbols(struct object *object)
         elf_symbols_load(image, ".dynsym", &object->symbols);
         object->origin = 'd';
     }
-    if (image)
+    if (image) {
         elf_plt_symbols_load(image, &object->symbols);
+        elf_file_release(image, elf_file_bytes(image));
+    }
 }
 
 static void load_perf_map(struct object *object)

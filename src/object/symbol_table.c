@@ -61,6 +61,8 @@ static const struct symbol *resolve(struct symbol_table *table, const struct ran
 {
     struct symbol *symbol = arena_one(&table->arena, struct symbol);
     *symbol = (struct symbol){.start = range->start, .end = range->end};
+    symbol->is_solid =
+        !table->newest_wins && (range == vec_last(&table->ranges) || range[1].start >= range->end);
     size_t limit = table->newest_wins ? range->value + 1 : table->raw.count;
     u64 best = 0;
     for (size_t i = range->value; i < limit && table->raw.items[i].start == range->start; i++) {

@@ -12,7 +12,8 @@ struct symbol {
     const char *name;
     /* For an inlined function: the real function that holds it, whose bounds it shares. */
     const struct symbol *container;
-    u8 binding; /* STB_* */
+    u8 binding;    /* STB_* */
+    bool is_solid; /* every address in it is known to have this symbol */
 };
 
 struct raw_symbol {

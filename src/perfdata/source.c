@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Giving pages back costs a TLB flush on every core, so it is done in large steps. */
-#define RELEASE_STEP (8 * MIB)
+#define RELEASE_STEP (4 * MIB)
 
 struct source *source_from_memory(struct span contents, const char *name)
 {

@@ -1,6 +1,7 @@
 /* The consumer that fills a profile. Each worker counts its own stacks; only sites are shared. */
 #include "profile/branch_counts.h"
 #include "profile/branch_history.h"
+#include "profile/function_cache.h"
 #include "profile/stack_counts.h"
 #include "session/trace_text.h"
 #include "stack/trail.h"
@@ -18,6 +19,7 @@ struct collector {
     u32_vec chain;
     struct trails trails;
     struct site_lists sites;
+    struct function_cache *functions; /* NULL unless it suits */
     struct text scratch;
     struct trace_printer trace;
 };
@@ -113,7 +115,14 @@ static void collect_branches(struct worker *worker, const struct observation *ob
               (struct tally){count, count});
 }
 
-static void collect_sample(struct worker *worker, const struct observation *observation)
+/* The frame is NULL for an address that was not resolved, which happens only if none is needed. */
+struct sampled_place {
+    u32 site, object_number;
+    struct frame *frame;
+};
+
+static inline struct sampled_place locate(struct worker *worker,
+                                          const struct observation *observation)
 {
     static const enum level level_of_cpumode[] = {
         LEVEL_HYPERVISOR,   LEVEL_KERNEL,     LEVEL_USER,       LEVEL_HYPERVISOR,
@@ -121,22 +130,42 @@ static void collect_sample(struct worker *worker, const struct observation *obse
     struct collector *collector = worker->state;
     const struct profile_options *options = &collector->profile->options;
     const struct sample *sample = &observation->sample;
-    if (options->filter->selects_moments &&
-        !filter_accepts_moment(options->filter, &sample->origin))
-        return;
     enum level level = level_of_cpumode[sample->cpumode];
+    if (collector->functions) {
+        const struct function_stretch *known = function_cache_find(
+            collector->functions, observation_space(observation), sample->ip, level);
+        if (LIKELY(known))
+            return (struct sampled_place){known->site, known->object_number};
+    }
     enum frame_lookup lookup = options->details & DETAIL_CHAIN
                                    ? stack_first_lookup(sample, options->inlining)
                                    : LOOKUP_PLAIN;
     struct location *location = worker_locate_sample(worker, observation, site_use(level, lookup));
-    u32 self = site_list_at(&collector->sites, worker, location, level, lookup)->self;
+    u32 site = site_list_at(&collector->sites, worker, location, level, lookup)->self;
+    if (collector->functions) {
+        worker->rarely_locates = true;
+        function_cache_learn(collector->functions, location, level, site);
+    }
+    return (struct sampled_place){site, location->object_number, location->frame};
+}
+
+static void collect_sample(struct worker *worker, const struct observation *observation)
+{
+    struct collector *collector = worker->state;
+    const struct profile_options *options = &collector->profile->options;
+    const struct sample *sample = &observation->sample;
+    if (options->filter->selects_moments &&
+        !filter_accepts_moment(options->filter, &sample->origin))
+        return;
+    struct sampled_place place = locate(worker, observation);
+    u32 self = place.site;
     if (self == NO_SITE)
         return;
-    struct frame *frame = location->frame;
+    struct frame *frame = place.frame;
     bool is_shown =
         !options->filter->selects_threads || filter_accepts_thread(options->filter, observation);
     if (is_shown)
-        worker_count_location(worker, location);
+        worker_count_object(worker, place.object_number);
     if (UNLIKELY(options->details & DETAIL_BLOCKS) && is_shown)
         block_table_count(&collector->blocks, worker, observation);
     if (UNLIKELY(options->details & DETAIL_CODE) && is_shown)
@@ -179,6 +208,8 @@ static void *start_collector(void *profile)
     struct collector *collector = alloc_one(struct collector);
     collector->profile = profile;
     site_lists_init(&collector->sites, profile);
+    if (function_cache_suits(&collector->profile->options))
+        collector->functions = alloc_table(sizeof(*collector->functions));
     return collector;
 }
 
@@ -210,6 +241,7 @@ static void merge_collector(void *context, void *state)
     vec_free(&collector->totals);
     vec_free(&collector->chain);
     site_lists_free(&collector->sites);
+    free(collector->functions);
     text_free(&collector->scratch);
     trace_printer_free(&collector->trace);
     free(collector);

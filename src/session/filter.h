@@ -52,6 +52,6 @@ static inline bool filter_accepts_sample(const struct filter *filter, struct wor
     if (filter->selects_code &&
         !filter_accepts_frame(filter, frame, frame_symbol(frame), sample->ip))
         return false;
-    worker_count_location(worker, location);
+    worker_count_object(worker, location->object_number);
     return true;
 }

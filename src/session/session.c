@@ -98,6 +98,8 @@ static inline void look_ahead(const struct worker *worker, const struct batch_it
                               size_t left)
 {
     const size_t far = 12, near = 6;
+    if (worker->rarely_locates)
+        return;
     if (left > far)
         resolver_expect(&worker->resolver, item[far].ip);
     if (left > near)

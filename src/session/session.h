@@ -37,6 +37,7 @@ struct worker {
     void *state;                  /* the consumer's */
     struct text *out;             /* what is appended here reaches consumer.emit */
     const struct text *memo_text; /* if the consumer's memos are offsets in this, for prefetching */
+    bool rarely_locates;          /* so that prefetching locations would only fill the cache */
     struct resolver resolver;
     struct stack stack;
     bool stack_is_cut; /* it is known to lack its outermost frames */
@@ -165,9 +166,8 @@ static inline void worker_expect_memo(const struct worker *worker, u64 ip)
 }
 
 /* Call once for each sample that is shown, so that a notice about its object can give a size. */
-static inline void worker_count_location(struct worker *worker, const struct location *location)
+static inline void worker_count_object(struct worker *worker, size_t number)
 {
-    size_t number = location->object_number;
     if (!number)
         return;
     vec_extend(&worker->samples_by_object, number);

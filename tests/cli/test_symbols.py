@@ -1,7 +1,9 @@
 """Every place that names, lines and inlined functions come from."""
 
+import collections
 import lzma
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -9,8 +11,9 @@ import pytest
 
 from support import perfdata
 from support.analysis import USER_CLOCK, record
+from support.annotate import functions, sampled_at
 from support.live import require_root, running, wait_until
-from support.output import symbol_counts
+from support.output import rows, symbol_counts
 from support.perfdata import Event, Recording, Sample
 from support.symbols import MappedProgram, symbol_addresses
 from support.tools import Tool, require
@@ -253,3 +256,19 @@ def test_a_process_in_another_mount_namespace(sear, can_record, build, tmp_path)
         record(sear, tmp_path, *USER_CLOCK, "-p", process.pid, "sleep", "0.3")
         assert not os.listdir("private")
         assert symbol_counts(sear).most_common(1)[0][0] == "hot"
+
+
+def test_a_flat_report_tells_small_and_nested_functions_apart(sear):
+    generator = random.Random(5)
+    sizes = [generator.randrange(1, 60) for _ in range(40)]
+    body = "".join(
+        f".type f{n},@function\nf{n}: .zero {size}\n.size f{n},{size}\n.zero {n % 3 * 9}\n"
+        for n, size in enumerate(sizes)
+    )
+    Path("app.s").write_text(f".globl _start\n_start: .zero 70\n{body}.size _start,.-_start\n")
+    Tool(require("gcc"))("-nostdlib", "-Wl,--build-id", "app.s", "-o", "app")
+    start, size = functions("app")["_start"]
+    sampled_at(Path("app").resolve(), [start + generator.randrange(size) for _ in range(5000)])
+    report = rows(sear("report", "--stdio", "-n", "-s", "sym").stdout)
+    counted = collections.Counter({row[-1]: int(row[1]) for row in report})
+    assert counted == symbol_counts(sear) and len(counted) > 35

@@ -56,9 +56,10 @@ static struct error *unwind(struct stage *stage, const struct observation *obser
         vec_push(&state->chain, sample->chain[i]);
     const struct stack_run *user = stack->run_count ? &stack->runs[stack->run_count - 1] : NULL;
     if (user && (user->source == SOURCE_CFI || user->source == SOURCE_FRAME_POINTER)) {
-        worker_count_location(stage->injection->worker,
-                              resolver_locate(&stage->injection->worker->resolver, user->space,
-                                              user->ips[0], USE_FRAME));
+        worker_count_object(stage->injection->worker,
+                            resolver_locate(&stage->injection->worker->resolver, user->space,
+                                            user->ips[0], USE_FRAME)
+                                ->object_number);
         vec_push(&state->chain, (u64)PERF_CONTEXT_USER);
         /* A sample without a dump may still have return addresses, where call sites are wanted. */
         for (size_t i = 0; i < user->count; i++)

@@ -3,7 +3,7 @@
 
 #include "stack/unwinder_name.h"
 
-#define MEMO_LIMIT (8 * MIB)
+#define MEMO_LIMIT (3 * MIB + 512 * KIB)
 
 /* Half of all sampled addresses never come again, so their text is kept only the second time. */
 #define SEEN_ONCE 1

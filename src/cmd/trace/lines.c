@@ -77,7 +77,8 @@ bool tracer_prepare_stack(struct worker *worker, const struct observation *obser
     size_t limit = sample->event->attr.sample_max_stack, depth = 0;
     limit = limit ? limit : tracer->settings->analysis.max_stack;
     limit = limit ? limit : SIZE_MAX;
-    worker_count_location(worker, worker_locate_sample(worker, observation, USE_FRAME));
+    worker_count_object(worker,
+                        worker_locate_sample(worker, observation, USE_FRAME)->object_number);
     const struct stack *stack = worker_stack(worker, observation, 0);
     for (const struct stack_run *run = stack->runs; run < stack->runs + stack->run_count; run++)
         for (size_t i = 0; i < run->count; i++)
