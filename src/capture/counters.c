@@ -211,3 +211,15 @@ size_t counters_switch(const struct counters *counters, const char *name, bool o
     }
     return found;
 }
+
+struct error *counter_describe(const struct counter *counter, struct recording *recording,
+                               struct event **added)
+{
+    const struct selector *selector = counter->selector;
+    TRY(recording_add_event(recording, (struct span){selector->attr_bytes, selector->attr.size},
+                            added));
+    recording_name_event(recording, *added, selector->name);
+    vec_each (descriptor, &counter->descriptors)
+        recording_add_id(recording, *added, descriptor->id);
+    return NULL;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/target.h"
+#include "perfdata/recording.h"
 #include "pmu/selection.h"
 
 struct descriptor {
@@ -31,6 +32,10 @@ void counters_close(struct counters *counters);
 /* Switches the events of one name, or with NULL all but the tracker. Returns how many it found. */
 size_t counters_switch(const struct counters *counters, const char *name, bool on);
 void counter_switch(const struct counter *counter, bool on);
+
+/* Adds the counter's event to a recording, with its name and ids. */
+struct error *counter_describe(const struct counter *counter, struct recording *recording,
+                               struct event **added) MUST_USE;
 
 /* Returns -1 with errno set. */
 int perf_event_open(const struct perf_event_attr *attr, int thread, int cpu, int group,

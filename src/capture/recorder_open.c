@@ -11,13 +11,8 @@
 static struct error *add_event(struct recording *recording, const struct counter *counter,
                                bool as_stored)
 {
-    const struct selector *selector = counter->selector;
     struct event *event = NULL;
-    TRY(recording_add_event(recording, (struct span){selector->attr_bytes, selector->attr.size},
-                            &event));
-    recording_name_event(recording, event, selector->name);
-    vec_each (descriptor, &counter->descriptors)
-        recording_add_id(recording, event, descriptor->id);
+    TRY(counter_describe(counter, recording, &event));
     if (as_stored && sampling_unwinds(&event->attr)) {
         event->attr.sample_type &= ~(u64)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
         event->attr.sample_regs_user = 0;

@@ -106,13 +106,8 @@ static struct error *list_events(struct recording *recording, const struct stat_
 {
     for (size_t i = 0; i < layout->tally->events.count; i++) {
         const struct counter *counter = &layout->counters->all.items[i];
-        const struct selector *selector = counter->selector;
         struct event *event = NULL;
-        TRY(recording_add_event(recording, (struct span){selector->attr_bytes, selector->attr.size},
-                                &event));
-        recording_name_event(recording, event, selector->name);
-        vec_each (descriptor, &counter->descriptors)
-            recording_add_id(recording, event, descriptor->id);
+        TRY(counter_describe(counter, recording, &event));
         if (event->ids.count)
             add_updates(updates, event, &layout->tally->events.items[i], counter);
     }

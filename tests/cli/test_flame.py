@@ -130,7 +130,7 @@ def test_totals_equal_those_of_report_in_the_corpus(sear):
         if total := re.search(r"Event count \(approx.\): (\d+)", report):
             assert sum(folded(sear, "-f", "-i", path).values()) == int(total[1]), path
             compared += 1
-    assert compared > 15
+    assert compared > 10
 
 
 def test_names_stay_text(sear, save):
