@@ -13,7 +13,7 @@ from pathlib import Path
 
 import groups
 from harness.measure import race
-from harness.model import Contest, Measurement, Row, Setup, Unavailable
+from harness.model import Measurement, Row, Setup, Unavailable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 LAYOUT = "{:<28} {:>18} {:>18} {:>7} {:>7}  {}"
