@@ -4,7 +4,6 @@ import collections
 import gzip
 import json
 import os
-import random
 import re
 import subprocess
 from pathlib import Path
@@ -16,6 +15,7 @@ from support.analysis import TREE_FLAGS, USER_CLOCK, record
 from support.output import rows, stacks, symbol_counts
 from support.paths import BUILD, PROGRAMS
 from support.perfdata import Event, Recording
+from support.stacks import very_many_places
 from support.tools import Tool, require
 
 PPROF_SOURCE = Path("/usr/share/gocode/src/github.com/google/pprof")
@@ -99,14 +99,10 @@ def test_firefox_has_every_sample_with_its_stack(sear, recording):
 
 
 def test_firefox_keeps_very_many_places_apart(sear):
-    generator = random.Random(3)
-    addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
-    recording = Recording()
-    for address in addresses:
-        recording.sample(address)
-    profile = json.loads(export(sear, "firefox", "-i", recording.save()).read_text())
+    path, expected = very_many_places(3)
+    profile = json.loads(export(sear, "firefox", "-i", path).read_text())
     counts = {int(stack[-1], 16): n for stack, n in firefox.counted_stacks(profile).items()}
-    assert counts == collections.Counter(addresses)
+    assert counts == expected
 
 
 def test_speedscope_imports_the_folded_form(sear, recording):

@@ -130,7 +130,9 @@ def test_totals_equal_those_of_report_in_the_corpus(sear):
         if total := re.search(r"Event count \(approx.\): (\d+)", report):
             assert sum(folded(sear, "-f", "-i", path).values()) == int(total[1]), path
             compared += 1
-    assert compared > 10
+    # Some of them are Intel PT traces.
+    decodes_traces = "libipt: [ on" in sear("version", "--build-options").stdout
+    assert compared > (15 if decodes_traces else 13)
 
 
 def test_names_stay_text(sear, save):

@@ -1,6 +1,5 @@
 """The three readers of source lines. SEAR_TEST_PROGRAM names another program to compare on."""
 
-import collections
 import os
 import random
 import re
@@ -10,7 +9,8 @@ import pytest
 
 from support.annotate import functions, sampled_at
 from support.output import rows
-from support.perfdata import USUAL_FIELDS, Event, Recording, Sample
+from support.perfdata import USUAL_FIELDS, Event, Sample
+from support.stacks import very_many_places
 from support.tools import Tool, require
 
 SCRIPT = ("script", "-F", "ip,sym,srcline", "--inline", "--no-demangle")
@@ -106,11 +106,6 @@ def test_a_chosen_reader_must_be_there(sear, build):
 
 
 def test_each_of_very_many_places_is_counted(sear):
-    """Enough of them that the counts are added in batches."""
-    generator = random.Random(7)
-    addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
-    recording = Recording()
-    for address in addresses:
-        recording.sample(address)
-    report = sear("report", "--stdio", "-n", "-s", "sym", "-i", recording.save()).stdout
-    assert {int(row[-1], 16): int(row[1]) for row in rows(report)} == collections.Counter(addresses)
+    path, expected = very_many_places(7)
+    report = sear("report", "--stdio", "-n", "-s", "sym", "-i", path).stdout
+    assert {int(row[-1], 16): int(row[1]) for row in rows(report)} == expected

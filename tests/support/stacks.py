@@ -67,3 +67,13 @@ def random_samples(seed, count=500):
 def fold(samples):
     counts = collections.Counter(";".join([name, *functions]) for name, _, functions in samples)
     return {stack: count * PERIOD for stack, count in counts.items()}
+
+
+def very_many_places(seed):
+    """Saves samples at thousands of unmapped addresses. Gives the file, and each one's count."""
+    generator = random.Random(seed)
+    addresses = [0x10000 + generator.randrange(7000) for _ in range(12000)]
+    recording = Recording()
+    for address in addresses:
+        recording.sample(address)
+    return recording.save(), collections.Counter(addresses)
